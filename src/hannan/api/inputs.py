@@ -62,6 +62,7 @@ class Inputs:
             rows_without_outcome=int(np.isnan(problem.outcomes).sum()),
             time_column=self.panel.time_column if self.panel else None,
             skipped_columns=self.panel.skipped if self.panel else {},
+            notes=list(self.table.notes) if self.table else [],
         )
 
     def pools(self, keys: Sequence[str]) -> Ints | None:

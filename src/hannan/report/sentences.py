@@ -16,6 +16,7 @@ def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
     rule = f"rule {overview.rule}" if overview.rule else "forecasts made elsewhere"
     levels = f"; quantile {some(overview.quantiles)}" if overview.quantiles else ""
     yield f"{counted(overview.rows)}{series}, {order}{levels}; {rule}."
+    yield from overview.notes
     yield from oracle(audit)
     role, names = (
         ("Experts", list(audit.experts))

@@ -32,6 +32,7 @@ class Table:
     index_columns: Sequence[str] = ()  # those that were a pandas index
     like_input: Callable[[pl.DataFrame], Any] = lambda frame: frame
     left_out: Mapping[str, str] = field(default_factory=dict)  # what a layout dropped, and why
+    notes: Sequence[str] = ()  # sentences for the summary: what was skipped, and what assumed
 
     def __post_init__(self) -> None:
         refuse_too_wide(self.cells.width, self.source)
