@@ -22,7 +22,7 @@ KEYS = {"by": ["region", "shop"], "time": "day"}
 def finely(monkeypatch):
     def cut():
         monkeypatch.setenv("HANNAN_THREADS", "3")
-        monkeypatch.setattr(banks, "_FEWEST_TURNS", 1)
+        monkeypatch.setattr(banks, "_FEWEST_STEPS", 1)
         monkeypatch.setattr(problem, "_CELLS_TO_A_SPAN", 300)
 
     monkeypatch.setenv("HANNAN_THREADS", "1")

@@ -110,7 +110,7 @@ class LearnRun(Reportable):
             raise InputError("only logistic loss gives probabilities")
         second = self._result.forecasts
         return (
-            self._result.notes if len(self.classes) > 2 else np.column_stack([1 - second, second])
+            self._result.caches if len(self.classes) > 2 else np.column_stack([1 - second, second])
         )
 
 

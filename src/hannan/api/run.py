@@ -54,7 +54,7 @@ class ExpertRun(Reportable):
 
     def _findings(self, asked: Questions) -> Findings:
         result = self._result
-        if self._inputs.table is None or (result.notes.shape[1] and not len(result.notes)):
+        if self._inputs.table is None or (result.caches.shape[1] and not len(result.caches)):
             result = self._replay(weights=False)
         return self._job.findings(result, self._inputs.names, asked)
 

@@ -117,7 +117,7 @@ def expert_history(
     job, result, resumed = _as_audited(ran, result)
     problem, weights, offsets = job.problem, result.weights, None
     scored = problem.scored(result.forecasts)
-    members = result.notes[scored.rows, : job.member_count] if job.member_count else result.notes
+    members = result.caches[scored.rows, : job.member_count] if job.member_count else result.caches
     paid = expert_payments(scored, audit, segments or job.restarts, members)
     if job.has_offset:
         sums = [np.nansum(weights[at] * problem.given[at], axis=1) for at in blocks(weights)]
@@ -138,7 +138,7 @@ def learning_history(
     job, result, resumed = _as_audited(ran, result)
     problem, method, series = job.problem, job.method, job.problem.timing.series
     features = problem.given if job.matrix is None else job.matrix
-    said = result.notes if method.outputs > 1 else result.forecasts[:, None]
+    said = result.caches if method.outputs > 1 else result.forecasts[:, None]
     series = np.zeros(len(said), dtype=np.int64) if series is None else series
     paid = linear_payments(method.loss, features, problem.outcomes, said, series, audit)
     history = _placed(problem, result.forecasts, paid, inputs, resumed)

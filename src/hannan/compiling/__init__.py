@@ -10,7 +10,7 @@ from hannan.compiling.callbacks import Callback, Callbacks, callback, compile_ca
 from hannan.compiling.maths import clear, copy, dot, exp, larger, prefetch
 from hannan.compiling.parts import inline, part
 from hannan.compiling.select import middle_two, runner_up
-from hannan.compiling.trees import at, copy_into, leaves, stack
+from hannan.compiling.trees import at, copy_into, leaves, saved_arrays, stack
 
 __all__ = [
     "Callback",
@@ -33,6 +33,7 @@ __all__ = [
     "prefetch",
     "routine",
     "runner_up",
+    "saved_arrays",
     "stack",
     "unchecked",
 ]

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -36,21 +36,40 @@ class Weigher(Protocol):
 class Forecaster(Protocol):
     """What the driver runs.
 
-    Most keep no notes. They predict a row again just before they learn from it, and `predict` may
+    Most keep no caches. They predict a row again just before they learn from it, and `predict` may
     write to scratch arrays only. One that needs what it said at the time writes that in the row's
-    note, predicts each row once, and is handed the note back with the outcome.
+    cache, predicts each row once, and is handed the cache back with the outcome.
     """
 
-    def predict(self, row: Floats, note: Floats) -> float:
+    def predict(self, row: Floats, cache: Floats) -> float:
         """The forecast, or NaN if there is none."""
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None: ...
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None: ...
 
-    def explain(self, row: Floats, weights: Floats) -> None:
-        """Write the weights behind the latest forecast."""
+    def emit(self, row: Floats, output: Floats) -> None:
+        """Write the latest prediction's vector: weights, class probabilities or a point."""
 
 
-class ExpertRule(ABC):
+class Rule:
+    """How to combine forecasts. The defaults suit a rule that remembers nothing about a row."""
+
+    corrects: ClassVar[bool] = False  # whether a forecast can differ from its weighted sum
+    may_skip_gradient: ClassVar[bool] = True
+
+    def cache_size(self, pooled: bool) -> int:
+        """How many numbers it keeps about a row until the outcome comes."""
+        return 0
+
+    def pooled(self, loss: ForecastLoss, prior: Floats) -> Forecaster | None:
+        """Its own way to learn from a pool of series, if it has one."""
+        return None
+
+    def member_prior(self, pooled: bool) -> Floats:
+        """The prior of the forecasts that a top-level combiner weighs. They open a row's cache."""
+        return np.empty(0)
+
+
+class ExpertRule(Rule, ABC):
     """A rule that shares a weight of 1 among experts."""
 
     @abstractmethod
@@ -61,7 +80,7 @@ class ExpertRule(ABC):
         return None
 
 
-class ForecastRule(ABC):
+class ForecastRule(Rule, ABC):
     """A rule that works on the forecasts themselves, and not just on their losses."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ from hannan.compiling import part, runner_up
 from hannan.errors import InputError, require, require_positive
 from hannan.losses.forecast import LOG, PINBALL, ForecastLoss, difference
 
-NOTE_SIZE = 3  # the interval's ends, and the lessons learned when it was given
+CACHE_SIZE = 3  # the interval's ends, and the lessons learned when it was given
 
 _MEMORIES = (0.7, 0.9, 0.99)  # errors cluster over a few rounds, over ten, and over a hundred
 _STEP = 0.015  # over the deviation of a miss, so that one widens a 90% interval by about 5%
@@ -39,7 +39,7 @@ class IntervalState(NamedTuple):
     floor: Floats  # (1,) 0 until an outcome is negative
     round_over: Floats  # (1,)
 
-    def predict(self, row: Floats, note: Floats) -> float:
+    def predict(self, row: Floats, cache: Floats) -> float:
         forecast, usual = row[0], self.usual_error()
         if usual == 0:
             usual = runner_up(row[1:], forecast)
@@ -49,19 +49,19 @@ class IntervalState(NamedTuple):
         multiplier = self.start * (math.exp(min(push, 50.0)) if push > 0 else max(1 + push, 0.0))
         reach = usual * multiplier + _ROUNDING * abs(forecast)
         floor = self.floor[0] if forecast >= 0 else -math.inf
-        note[0] = floor if forecast - reach < floor else forecast - reach
-        note[1] = self.ceiling if forecast + reach > self.ceiling else forecast + reach
-        note[2] = self.lessons[0]
+        cache[0] = floor if forecast - reach < floor else forecast - reach
+        cache[1] = self.ceiling if forecast + reach > self.ceiling else forecast + reach
+        cache[2] = self.lessons[0]
         if not math.isnan(forecast):
             self.round_over[0] = 1.0
         return forecast
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
         error, usual = abs(difference(outcome, forecast)), self.usual_error()
-        missed = outcome < note[0] or outcome > note[1]
-        if missed or note[1] - note[0] > 3 * _ROUNDING * abs(forecast):  # a point earns no credit
+        missed = outcome < cache[0] or outcome > cache[1]
+        if missed or cache[1] - cache[0] > 3 * _ROUNDING * abs(forecast):  # a point earns no credit
             self.debt[0] += missed - (1 - self.level)
-        self.wait[0] = max(_MEMORIES[-1] * self.wait[0], self.lessons[0] - note[2])
+        self.wait[0] = max(_MEMORIES[-1] * self.wait[0], self.lessons[0] - cache[2])
         self.lessons[0] += 1
         if outcome < 0:
             self.floor[0] = -math.inf
@@ -72,7 +72,7 @@ class IntervalState(NamedTuple):
             self.counts[i] = kept * self.counts[i] + 1
         self.round_over[0] = 0.0
 
-    def explain(self, row: Floats, weights: Floats) -> None:
+    def emit(self, row: Floats, output: Floats) -> None:
         pass
 
     def usual_error(self) -> float:

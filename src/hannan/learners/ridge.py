@@ -31,14 +31,14 @@ class RidgeState(NamedTuple):
     correction: Floats
     features: Floats  # scratch
 
-    def predict(self, row: Floats, note: Floats) -> float:
+    def predict(self, row: Floats, cache: Floats) -> float:
         mean, _ = self.prior_mean(row)
         forecast = mean
         for k in range(len(row)):
             forecast += self.correction[k] * (mean if math.isnan(row[k]) else row[k])
         return forecast
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
         for k in range(len(row)):
             if not math.isnan(row[k]):
                 self.seen[k] = True
@@ -56,7 +56,7 @@ class RidgeState(NamedTuple):
         self.fit.absorb(self.features, outcome - mean)
         self.fit.solve(self.correction)
 
-    def explain(self, row: Floats, weights: Floats) -> None:
+    def emit(self, row: Floats, weights: Floats) -> None:
         _, mass = self.prior_mean(row)
         on_mean = 1.0
         for k in range(len(row)):

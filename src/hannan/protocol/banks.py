@@ -15,7 +15,7 @@ from hannan.threads import thread_count
 
 _BYTES_TO_A_BANK = 1 << 23
 _BANKS_TO_A_THREAD = 16
-_FEWEST_TURNS = 1 << 13  # less is not worth a thread
+_FEWEST_STEPS = 1 << 13  # less is not worth a thread
 
 
 @part
@@ -54,8 +54,8 @@ class WithFeatures(NamedTuple):
 def bank_spans(fresh: Any, pools: Ints, schedule: Schedule) -> Iterator[Span]:
     """Spans whose banks are of bounded size, and enough of them to keep every thread busy."""
     size = sum(np.asarray(leaf).nbytes for leaf in leaves(fresh)) if len(pools) > 1 else 1
-    turns = max(schedule.rows // (_BANKS_TO_A_THREAD * thread_count()), _FEWEST_TURNS)
-    return spans(schedule, pools, _BYTES_TO_A_BANK // size, turns)
+    steps = max(schedule.rows // (_BANKS_TO_A_THREAD * thread_count()), _FEWEST_STEPS)
+    return spans(schedule, pools, _BYTES_TO_A_BANK // size, steps)
 
 
 def new_bank(fresh: Sequence[Any], picks: Ints, pools: Ints, first: int) -> Apart | Together:

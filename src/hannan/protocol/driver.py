@@ -23,38 +23,38 @@ _CELLS_AT_A_TIME = 1 << 21
 class Detail(NamedTuple):
     """What to record about each row, if these have rows."""
 
-    weights: Floats
-    notes: Floats  # the first entries of each note
-    issued: Floats = np.empty(0)  # forecasts given earlier, with whole notes; infinite if none was
+    outputs: Floats = np.empty((0, 0))  # the vector that the model emits
+    caches: Floats = np.empty((0, 0))  # the first entries of each cached prediction
+    earlier: Floats = np.empty(0)  # predictions made before, with whole caches; infinite if none
 
 
 def drive(
     banks: Iterable[tuple[Any, int]],
     schedule: Schedule,
     rows: Floats,
-    outcomes: Floats,
-    note_size: int = 0,
+    outcomes: Floats | None,
+    cache_size: int = 0,
     detail: Detail | None = None,
     progress: Progress | None = None,
 ) -> Floats:
     """Forecast every row from the past alone.
 
-    Each bank comes with the turn at which its series end. Banks run side by side, and only a few
-    are in memory at a time.
+    Each bank comes with the step at which its series end. Banks run side by side, and only a few
+    are in memory at a time. Without `outcomes`, a row is its own feedback, as a row of losses is.
     """
-    forecasts, detail = np.empty(len(rows)), detail or Detail(np.empty((0, 0)), np.empty((0, 0)))
-    ring = 1 << longest_wait(schedule).bit_length() if note_size else 1
-    data = schedule, read_only(rows), read_only(outcomes)
+    forecasts, detail = np.empty(len(rows)), detail or Detail()
+    ring = 1 << longest_wait(schedule).bit_length() if cache_size else 1
+    data = schedule, read_only(rows), read_only(np.empty(0) if outcomes is None else outcomes)
     stride = max(_CELLS_AT_A_TIME // max(rows.shape[1], 1), 1)
     done, counting, over = 0, Lock(), Event()
 
     def run(work: tuple[Any, int, int]) -> None:
         nonlocal done
         bank, first, last = work
-        learned, notes = np.array([schedule.due.searchsorted(first)]), np.zeros((ring, note_size))
+        learned, caches = np.array([schedule.due.searchsorted(first)]), np.zeros((ring, cache_size))
         for start in takewhile(lambda _: not over.is_set(), range(first, last, stride)):
             stop = min(start + stride, last)
-            if not _take_turns(bank, *data, start, stop, learned, forecasts, notes, detail):
+            if not _take_steps(bank, *data, start, stop, learned, forecasts, caches, detail):
                 refuse_huge(rows)
             with counting:
                 done += stop - start
@@ -70,69 +70,69 @@ def drive(
 
 
 @entry
-def _take_turns(
+def _take_steps(
     bank: Any,
     schedule: Schedule,
     rows: Floats,
     outcomes: Floats,
-    turn: int,
+    step: int,
     stop: int,
     learned: Ints,
     forecasts: Floats,
-    notes: Floats,  # a ring of the waiting rows' notes, as long as a power of 2
+    caches: Floats,  # a ring of the waiting rows' caches, as long as a power of 2
     detail: Detail,
 ) -> bool:
-    """Run the turns up to `stop`. False means that a row holds a number past the limit."""
-    latest, forecast = -1, math.nan  # the turn that the model's scratch arrays describe
+    """Run the steps up to `stop`. False means that a row holds a number past the limit."""
+    latest, forecast = -1, math.nan  # the step that the model's scratch arrays describe
     while True:
-        lesson = schedule.lesson_before(turn, learned[0])
-        if lesson < 0 and turn == stop:
+        pending = schedule.feedback_before(step, learned[0])
+        if pending < 0 and step == stop:
             return True
-        now = lesson if lesson >= 0 else turn
-        index, note = schedule.row_of(now), notes[now & (len(notes) - 1)]
+        now = pending if pending >= 0 else step
+        index, cache = schedule.row_of(now), caches[now & (len(caches) - 1)]
         model, row = bank.pick(schedule.series_of(index)), rows[index]
-        if lesson < 0 and len(detail.issued) and detail.issued[index] != math.inf:
-            forecasts[index], turn = detail.issued[index], turn + 1
-            copy(note, detail.notes[index])
+        if pending < 0 and len(detail.earlier) and detail.earlier[index] != math.inf:
+            forecasts[index], step = detail.earlier[index], step + 1
+            copy(cache, detail.caches[index])
             continue
-        if lesson < 0 and _is_huge(row):
+        if pending < 0 and _is_huge(row):
             return False
-        # Without a note, a late outcome is set against what the model would say now. The model is
+        # Without a cache, a late outcome is set against what the model would say now. The model is
         # then what it would be had the outcomes come at once, and stale errors cannot pile up.
-        if lesson >= 0 and len(note):
+        if pending >= 0 and len(cache):
             forecast = forecasts[index]
         elif now != latest:
-            forecast, latest = model.predict(row, note), now
-        if lesson >= 0:
-            _teach(model, row, forecast, outcomes[index], note)
+            forecast, latest = model.predict(row, cache), now
+        if pending >= 0:
+            _teach(model, row, forecast, outcomes[index] if len(outcomes) else 0.0, cache)
             learned[0] += 1
         else:
             forecasts[index] = forecast
-            if len(detail.weights):
-                model.explain(row, detail.weights[index])
-            if len(detail.notes):
-                copy(detail.notes[index], note)
-            turn += 1
-            prefetch(rows[schedule.row_of(min(turn + 4, stop - 1))])
+            if len(detail.outputs):
+                model.emit(row, detail.outputs[index])
+            if len(detail.caches):
+                copy(detail.caches[index], cache)
+            step += 1
+            prefetch(rows[schedule.row_of(min(step + 4, stop - 1))])
 
 
 @entry
-def predict_one(model: Forecaster, row: Floats, note: Floats) -> float:
+def predict_one(model: Forecaster, row: Floats, cache: Floats) -> float:
     """One forecast, or infinity if the row holds a number past the limit."""
-    return math.inf if _is_huge(row) else model.predict(row, note)
+    return math.inf if _is_huge(row) else model.predict(row, cache)
 
 
 @entry
 def learn_one(
-    model: Forecaster, row: Floats, forecast: float, outcome: float, note: Floats
+    model: Forecaster, row: Floats, forecast: float, outcome: float, cache: Floats
 ) -> None:
-    _teach(model, row, forecast, outcome, note)
+    _teach(model, row, forecast, outcome, cache)
 
 
 @inline
-def _teach(model: Forecaster, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
+def _teach(model: Forecaster, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
     if not (math.isnan(forecast) or math.isnan(outcome)):
-        model.learn(row, forecast, outcome, note)
+        model.learn(row, forecast, outcome, cache)
 
 
 @inline

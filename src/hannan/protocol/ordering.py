@@ -11,7 +11,7 @@ def order_by(series: Ints, time: Ints, rank: Ints | None = None) -> Ints:
     if not runs_forwards(series, time, rank, strictly=False):
         return np.lexsort([key for key in (rank, time, series) if key is not None])
     counts, order = np.bincount(series), np.empty(len(series), dtype=np.int64)
-    _deal(_plain(series), counts.cumsum() - counts, order)
+    _place_by_series(_plain(series), counts.cumsum() - counts, order)
     return order
 
 
@@ -37,7 +37,7 @@ def _never_falls(series: Ints, time: Ints, rank: Ints, strictly: bool, latest: I
 
 
 @entry
-def _deal(series: Ints, places: Ints, order: Ints) -> None:
+def _place_by_series(series: Ints, places: Ints, order: Ints) -> None:
     for row in range(len(series)):
         order[places[series[row]]] = row
         places[series[row]] += 1

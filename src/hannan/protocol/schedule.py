@@ -31,30 +31,30 @@ class Timing:
 
 @part
 class Schedule(NamedTuple):
-    """Rows are forecast in turns: series by series, and in time order within each.
+    """Rows are forecast in steps: series by series, and in time order within each.
 
     One series in row order needs no arrays, so they are empty and memory does not grow with it.
     """
 
     rows: int
     delay: int
-    order: Ints  # the row of each turn
+    order: Ints  # the row of each step
     series: Ints  # the series of each row
-    lessons: Ints  # turns, in the order that their outcomes become known
-    due: Ints  # for each lesson, the first turn that may use it
+    feedback: Ints  # steps, in the order that their outcomes become known
+    due: Ints  # for each of those, the first step that may use it
 
-    def row_of(self, turn: int) -> int:
-        return self.order[turn] if len(self.order) else turn
+    def row_of(self, step: int) -> int:
+        return self.order[step] if len(self.order) else step
 
     def series_of(self, row: int) -> int:
         return self.series[row] if len(self.series) else 0
 
-    def lesson_before(self, turn: int, learned: int) -> int:
-        """The next turn whose outcome is known by this turn, or -1."""
+    def feedback_before(self, step: int, learned: int) -> int:
+        """The next step whose outcome is known by this step, or -1."""
         if len(self.order) == 0:
-            return learned if learned + self.delay < turn else -1
-        if learned < len(self.due) and self.due[learned] <= turn:
-            return self.lessons[learned]
+            return learned if learned + self.delay < step else -1
+        if learned < len(self.due) and self.due[learned] <= step:
+            return self.feedback[learned]
         return -1
 
 
@@ -66,54 +66,54 @@ def plan(rows: int, timing: Timing) -> Schedule:
     time = np.arange(rows) if timing.time is None else timing.time
     order = order_by(series, time, timing.rank)
     if timing.known_at is None:
-        lessons, due = np.empty((2, rows), dtype=np.int64)
-        count = _count_rounds(np.bincount(series), time[order], delay, lessons, due)
-        return Schedule(rows, delay, order, series, lessons[:count], due[:count])
-    turn_series, known_at = series[order], timing.known_at[order]
-    due = _first_turn_from(turn_series, time[order], known_at)
-    lessons, in_time = (
-        order_by(turn_series, known_at),
-        np.append(turn_series, -1)[due] == turn_series,
+        feedback, due = np.empty((2, rows), dtype=np.int64)
+        count = _count_rounds(np.bincount(series), time[order], delay, feedback, due)
+        return Schedule(rows, delay, order, series, feedback[:count], due[:count])
+    step_series, known_at = series[order], timing.known_at[order]
+    due = _first_step_from(step_series, time[order], known_at)
+    feedback, in_time = (
+        order_by(step_series, known_at),
+        np.append(step_series, -1)[due] == step_series,
     )
-    lessons = lessons[in_time[lessons]]
-    return Schedule(rows, delay, order, series, lessons, due[lessons])
+    feedback = feedback[in_time[feedback]]
+    return Schedule(rows, delay, order, series, feedback, due[feedback])
 
 
 def plan_pools(apart: Schedule, timing: Timing, pools: Ints) -> Schedule:
     """Take each pool's series together, in time order. They are numbered anew, pool by pool."""
     time = np.arange(apart.rows) if timing.time is None else timing.time
-    turns, known_at = np.empty_like(apart.order), timing.known_at
-    turns[apart.order] = np.arange(apart.rows)
+    steps, known_at = np.empty_like(apart.order), timing.known_at
+    steps[apart.order] = np.arange(apart.rows)
     if known_at is None:  # an outcome is known when its own series first uses it
-        known_at = np.append(time[apart.order], np.iinfo(np.int64).max)[due_turns(apart)][turns]
-    together = plan(apart.rows, Timing(pools[apart.series], time, known_at, rank=turns))
+        known_at = np.append(time[apart.order], np.iinfo(np.int64).max)[due_steps(apart)][steps]
+    together = plan(apart.rows, Timing(pools[apart.series], time, known_at, rank=steps))
     return together._replace(series=np.argsort(np.argsort(pools, kind="stable"))[apart.series])
 
 
 @entry
-def _count_rounds(lengths: Ints, time: Ints, delay: int, lessons: Ints, due: Ints) -> int:
-    """List each turn with the first one that is more than `delay` rounds later, and count them."""
+def _count_rounds(lengths: Ints, time: Ints, delay: int, feedback: Ints, due: Ints) -> int:
+    """List each step with the first one that is more than `delay` rounds later, and count them."""
     count, first = 0, 0
     for length in lengths:
-        lesson, apart = first, 0  # the rounds from the next lesson to the turn
-        for turn in range(first + 1, first + length):
-            apart += time[turn] != time[turn - 1]
+        pending, apart = first, 0  # the rounds from the next pending step to the step
+        for step in range(first + 1, first + length):
+            apart += time[step] != time[step - 1]
             while apart > delay:
-                lessons[count], due[count] = lesson, turn
-                count, lesson = count + 1, lesson + 1
-                apart -= time[lesson] != time[lesson - 1]
+                feedback[count], due[count] = pending, step
+                count, pending = count + 1, pending + 1
+                apart -= time[pending] != time[pending - 1]
         first += length
     return count
 
 
-def _first_turn_from(series: Ints, time: Ints, known_at: Ints) -> Ints:
+def _first_step_from(series: Ints, time: Ints, known_at: Ints) -> Ints:
     times = np.unique(time)
     offset = series * len(times)
     return np.searchsorted(offset + times.searchsorted(time), offset + times.searchsorted(known_at))
 
 
 def round_numbers(schedule: Schedule, timing: Timing) -> Ints:
-    """Each turn's round within its series, counting from 1."""
+    """Each step's round within its series, counting from 1."""
     if len(schedule.order) == 0:
         return np.arange(1, schedule.rows + 1)
     series = schedule.series[schedule.order]
@@ -124,20 +124,20 @@ def round_numbers(schedule: Schedule, timing: Timing) -> Ints:
     return rounds - firsts + 1
 
 
-def due_turns(schedule: Schedule) -> Ints:
-    """For each turn, the first turn that may use its outcome; past the last turn if none may."""
+def due_steps(schedule: Schedule) -> Ints:
+    """For each step, the first step that may use its outcome; past the last step if none may."""
     if len(schedule.order) == 0:
         return np.arange(schedule.rows) + schedule.delay + 1
     due = np.full(schedule.rows, schedule.rows)
-    due[schedule.lessons] = schedule.due
+    due[schedule.feedback] = schedule.due
     return due
 
 
 def longest_wait(schedule: Schedule) -> int:
-    """The most turns that come between a forecast and its lesson."""
+    """The most steps that come between a forecast and its feedback."""
     if len(schedule.order) == 0:
         return schedule.delay
-    return int((schedule.due - schedule.lessons).max(initial=1)) - 1
+    return int((schedule.due - schedule.feedback).max(initial=1)) - 1
 
 
 def restarted(schedule: Schedule, timing: Timing, starts: Sequence[int]) -> Timing:

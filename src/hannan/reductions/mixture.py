@@ -23,7 +23,7 @@ class Mixture(NamedTuple):
     scores: Floats  # scratch
     regrets: Floats  # scratch
 
-    def predict(self, row: Floats, note: Floats) -> float:
+    def predict(self, row: Floats, cache: Floats) -> float:
         for k in range(len(row)):
             prior = self.prior[k]
             self.present[k] = 0.0 if math.isnan(row[k]) else prior
@@ -35,7 +35,7 @@ class Mixture(NamedTuple):
             weighted, total = self.weighted_sum(row)
         return weighted / total if total > 0 else math.nan
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
         self.study(row, forecast, outcome, 1.0)
 
     def study(self, row: Floats, forecast: float, outcome: float, importance: float) -> None:
@@ -47,7 +47,7 @@ class Mixture(NamedTuple):
                 self.regrets[k] *= importance
         self.rule.observe(Feedback(self.present, self.scores, self.regrets, paid))
 
-    def explain(self, row: Floats, weights: Floats) -> None:
+    def emit(self, row: Floats, weights: Floats) -> None:
         _, total = self.weighted_sum(row)
         for k in range(len(row)):
             weights[k] = self.scores[k] / total if total > 0 else 0.0

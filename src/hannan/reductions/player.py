@@ -17,14 +17,14 @@ class Player(NamedTuple):
     point: Floats  # scratch
     gradient: Floats  # scratch
 
-    def predict(self, row: Floats, note: Floats) -> float:
+    def predict(self, row: Floats, cache: Floats) -> float:
         self.learner.decide(self.point)
         return self.loss.evaluate(self.point, row, self.gradient)
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
         self.learner.update(self.gradient)
 
-    def explain(self, row: Floats, weights: Floats) -> None:
+    def emit(self, row: Floats, output: Floats) -> None:
         """Record the point, and then the gradient."""
-        copy(weights[: len(self.point)], self.point)
-        copy(weights[len(self.point) :], self.gradient)
+        copy(output[: len(self.point)], self.point)
+        copy(output[len(self.point) :], self.gradient)

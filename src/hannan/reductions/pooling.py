@@ -12,7 +12,7 @@ from hannan.losses.forecast import LOG, ForecastLoss
 from hannan.reductions.error_scale import ErrorScale, error_scale
 from hannan.reductions.referee import Referee, referee
 
-NOTE_SIZE = 4  # the referee's
+CACHE_SIZE = 4  # the referee's
 
 
 @part
@@ -22,14 +22,14 @@ class Joined(NamedTuple):
     own: Any
     pool: Any
 
-    def predict(self, row: Floats, note: Floats) -> float:
-        return self.own.predict_with(self.pool, row, note)
+    def predict(self, row: Floats, cache: Floats) -> float:
+        return self.own.predict_with(self.pool, row, cache)
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
-        self.own.learn_with(self.pool, row, forecast, outcome, note)
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
+        self.own.learn_with(self.pool, row, forecast, outcome, cache)
 
-    def explain(self, row: Floats, weights: Floats) -> None:
-        self.own.explain_with(self.pool, row, weights)
+    def emit(self, row: Floats, weights: Floats) -> None:
+        self.own.emit_with(self.pool, row, weights)
 
 
 @part
@@ -45,15 +45,15 @@ class Pooled(NamedTuple):
     referee: Referee
     work: Floats  # scratch
 
-    def predict_with(self, pool: Forecaster, row: Floats, note: Floats) -> float:
+    def predict_with(self, pool: Forecaster, row: Floats, cache: Floats) -> float:
         for v in range(2):
-            note[v] = (pool if v else self.alone).predict(row, note[:0])
-        return self.referee.blend(note)
+            cache[v] = (pool if v else self.alone).predict(row, cache[:0])
+        return self.referee.blend(cache)
 
     def learn_with(
-        self, pool: Forecaster, row: Floats, forecast: float, outcome: float, note: Floats
+        self, pool: Forecaster, row: Floats, forecast: float, outcome: float, cache: Floats
     ) -> None:
-        self.referee.settle(note, outcome)
+        self.referee.settle(cache, outcome)
         error, present = 0.0, 0
         for k in range(len(row)):
             if not math.isnan(row[k]):
@@ -65,12 +65,14 @@ class Pooled(NamedTuple):
             learner, unit = (pool, deviation) if v else (self.alone, 1.0)
             for k in range(len(row)):
                 self.work[k] = row[k] / unit
-            learner.learn(self.work, learner.predict(self.work, note[:0]), outcome / unit, note[:0])
+            learner.learn(
+                self.work, learner.predict(self.work, cache[:0]), outcome / unit, cache[:0]
+            )
 
-    def explain_with(self, pool: Forecaster, row: Floats, weights: Floats) -> None:
+    def emit_with(self, pool: Forecaster, row: Floats, weights: Floats) -> None:
         trust = self.referee.mixture.scores
-        self.alone.explain(row, weights)
-        pool.explain(row, self.work)
+        self.alone.emit(row, weights)
+        pool.emit(row, self.work)
         for k in range(len(row)):
             weights[k] = trust[0] * weights[k] + trust[1] * self.work[k]
 

@@ -17,7 +17,7 @@ _BOLDNESS = 0.5
 
 @part
 class Referee(NamedTuple):
-    """Its note holds the members' forecasts, and then the weights that they were given.
+    """Its cache holds the members' forecasts, and then the weights that they were given.
 
     The mixability gap is measured from those weights, however stale. What delay costs therefore
     enters the gap and lowers the rate, with no constant to set.
@@ -25,17 +25,17 @@ class Referee(NamedTuple):
 
     mixture: Mixture
 
-    def blend(self, note: Floats) -> float:
+    def blend(self, cache: Floats) -> float:
         members = len(self.mixture.prior)
-        forecast = self.mixture.predict(note[:members], note[:0])
-        copy(note[members : 2 * members], self.mixture.scores)
+        forecast = self.mixture.predict(cache[:members], cache[:0])
+        copy(cache[members : 2 * members], self.mixture.scores)
         return forecast
 
-    def settle(self, note: Floats, outcome: float) -> None:
+    def settle(self, cache: Floats, outcome: float) -> None:
         members = len(self.mixture.prior)
-        forecast = self.mixture.predict(note[:members], note[:0])
-        copy(self.mixture.scores, note[members:])
-        self.mixture.learn(note[:members], forecast, outcome, note[:0])
+        forecast = self.mixture.predict(cache[:members], cache[:0])
+        copy(self.mixture.scores, cache[members:])
+        self.mixture.learn(cache[:members], forecast, outcome, cache[:0])
 
 
 def referee(loss: ForecastLoss, prior: Floats) -> Referee:

@@ -22,14 +22,14 @@ class Model(Protocol):
 class OnDense(NamedTuple):
     model: Model
 
-    def predict(self, row: Floats, note: Floats) -> float:
+    def predict(self, row: Floats, cache: Floats) -> float:
         return self.model.infer(Dense(row))
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
         self.model.train(Dense(row), outcome)
 
-    def explain(self, row: Floats, weights: Floats) -> None:
-        self.model.outputs(weights)
+    def emit(self, row: Floats, output: Floats) -> None:
+        self.model.outputs(output)
 
 
 @part
@@ -40,17 +40,17 @@ class OnSparse(NamedTuple):
     values: Floats
     columns: Any
 
-    def predict(self, row: Floats, note: Floats) -> float:
+    def predict(self, row: Floats, cache: Floats) -> float:
         features, huge = self.between(row), False
         for i in range(len(features.values)):
             huge |= abs(features.values[i]) > LARGEST
         return math.inf if huge else self.model.infer(features)
 
-    def learn(self, row: Floats, forecast: float, outcome: float, note: Floats) -> None:
+    def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
         self.model.train(self.between(row), outcome)
 
-    def explain(self, row: Floats, weights: Floats) -> None:
-        self.model.outputs(weights)
+    def emit(self, row: Floats, output: Floats) -> None:
+        self.model.outputs(output)
 
     def between(self, row: Floats) -> Sparse:
         start, stop = int(row[0]), int(row[1])

@@ -45,8 +45,8 @@ def select_scored(
     losses: ForecastLoss, schedule: Schedule, span: Span, times: Sequence[Ints], *data: Floats
 ) -> Scored:
     """`times` are each turn's round and due turn; `data` the experts, outcomes and forecasts."""
-    first, stop, in_turn = span.turns.start, span.turns.stop, len(schedule.order) > 0
-    rows = schedule.order[span.turns] if in_turn else np.arange(first, stop)
+    first, stop, in_turn = span.steps.start, span.steps.stop, len(schedule.order) > 0
+    rows = schedule.order[span.steps] if in_turn else np.arange(first, stop)
     counts = ~np.isnan(data[1][rows]) & ~np.isnan(data[2][rows])
     turns, rows = np.flatnonzero(counts) + first, rows[counts]
     bounds = np.array([0, len(rows)])
@@ -54,7 +54,7 @@ def select_scored(
         series = np.arange(span.series.start, span.series.stop + 1)
         bounds = schedule.series[rows].searchsorted(series)
     whole = len(rows) == stop - first and (rows == turns).all()
-    chosen = (array[span.turns] if whole else array.take(rows, axis=0) for array in data)
+    chosen = (array[span.steps] if whole else array.take(rows, axis=0) for array in data)
     rounds, due = (each[turns] for each in times)
     heard = np.append(0, np.cumsum(counts)).take(due - first, mode="clip")
     heard = np.minimum(heard, np.repeat(bounds[1:], np.diff(bounds)))

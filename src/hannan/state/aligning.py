@@ -10,7 +10,7 @@ import polars as pl
 
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
-from hannan.learners.conformal import NOTE_SIZE
+from hannan.learners.conformal import CACHE_SIZE
 from hannan.names import loose_name
 from hannan.state.archive import Entries
 from hannan.state.forgotten import Forgotten
@@ -91,7 +91,7 @@ def digest_of(panel: Panel, problem: Problem) -> str:
     return digest.hexdigest()
 
 
-def _as_ledger(panel: Panel, problem: Problem, note_size: int) -> Ledger:
+def _as_ledger(panel: Panel, problem: Problem, cache_size: int) -> Ledger:
     if panel.time is None:
         raise InputError(
             "--state needs --time, by which it pairs outcomes with their forecasts and learns "
@@ -110,9 +110,9 @@ def _as_ledger(panel: Panel, problem: Problem, note_size: int) -> Ledger:
         outcome=problem.outcomes,
         learned=np.zeros(rows, dtype=bool),
         forecast=np.full(rows, UNISSUED),
-        interval=np.full((rows, NOTE_SIZE), np.nan),
+        interval=np.full((rows, CACHE_SIZE), np.nan),
         experts=problem.experts,
-        note=np.zeros((rows, note_size)),
+        note=np.zeros((rows, cache_size)),
     )
 
 

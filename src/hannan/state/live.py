@@ -14,7 +14,7 @@ from hannan.state.settings import method_settings, rule_of
 from hannan.tables import write_outputs
 from hannan.tasks import live
 
-_TICKET = ("row", "note", "interval", "forecast")
+_TICKET = ("row", "cache", "interval", "forecast")
 
 
 class Combiner(live.Combiner):
@@ -68,7 +68,7 @@ class Combiner(live.Combiner):
 
     def _ticket_from(self, row: Any, note: Any, interval: Any, forecast: Any) -> Any:
         ticket = self._spare.copy()
-        ticket.row[:], ticket.note[:], ticket.interval[:] = row, note, interval
+        ticket.row[:], ticket.cache[:], ticket.interval[:] = row, note, interval
         ticket.forecast = float(forecast)
         return ticket
 

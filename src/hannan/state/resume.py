@@ -111,7 +111,7 @@ def resume(
     result.weights[rows.is_forecast] = np.nan  # those of earlier runs' forecasts are not known
     ledger.learned[ran] |= learned
     ledger.forecast[ran] = result.unsorted
-    ledger.note[ran], ledger.interval[ran] = result.notes, result.intervals
+    ledger.note[ran], ledger.interval[ran] = result.caches, result.intervals
     earlier = joined.places < 0
     forgotten, revised = common.forgotten.check(Forgotten.of(common.table, earlier, len(pools)))
     if not retry:
@@ -171,6 +171,6 @@ def _for_table(result: Combined, places: Ints, reached: Flags, job: Job) -> Comb
         return values
 
     # A rule's own notes are large, and matter only to the audit, which has the job's rows.
-    notes = result.notes[:, :0] if job.method.note_size else result.notes
-    shown = Combined(*map(picked, result._replace(notes=notes)))
+    notes = result.caches[:, :0] if job.method.cache_size else result.caches
+    shown = Combined(*map(picked, result._replace(caches=notes)))
     return shown if job.interval is not None else shown._replace(intervals=np.empty((0, 2)))

@@ -8,7 +8,6 @@ import numpy as np
 
 from hannan.arrays import Floats, read_only
 from hannan.learners.base import ExpertRule
-from hannan.reductions.auto import Auto
 from hannan.regret.audit import Comparator, Questions, oracle_label
 from hannan.regret.calibration import interval_record
 from hannan.regret.claims import expert_claim, member_claim
@@ -24,8 +23,7 @@ class Combination(Job):
 
     @property
     def has_offset(self) -> bool:
-        rule = self.method.rule
-        return (isinstance(rule, Auto) and rule.corrects) or self.problem.targets is not None
+        return self.method.rule.corrects or self.problem.targets is not None
 
     def findings(self, combined: Combined, names: Sequence[Hashable], asked: Questions) -> Findings:
         asked, problem = replace(asked, segments=asked.segments or self.restarts), self.problem
@@ -42,8 +40,8 @@ class Combination(Job):
     ) -> Findings:
         found, rule = self.problem.examine(scored, names, asked), self.method.rule
         audit = found.audit
-        if audit.scored_rows and isinstance(rule, Auto):
-            members = np.ascontiguousarray(combined.notes[scored.rows, : len(self._member_prior)])
+        if audit.scored_rows and self.member_count:
+            members = np.ascontiguousarray(combined.caches[scored.rows, : len(self._member_prior)])
             claim, least = member_claim(self._member_prior, members, scored)
             comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
             return replace(found, audit=replace(audit, comparators=comparators), claim=claim)
@@ -56,7 +54,7 @@ class Combination(Job):
 
     @property
     def member_count(self) -> int:
-        """How many forecasts the rule chose among. A row's note starts with them."""
+        """How many forecasts the rule chose among. A row's cache starts with them."""
         return len(self._member_prior)
 
     def _detail(self) -> tuple[int, int]:
@@ -64,5 +62,4 @@ class Combination(Job):
 
     @cached_property
     def _member_prior(self) -> Floats:
-        rule = self.method.rule
-        return rule.member_prior(self.method.pooled) if isinstance(rule, Auto) else np.empty(0)
+        return self.method.rule.member_prior(self.method.pooled)

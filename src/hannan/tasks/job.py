@@ -21,8 +21,8 @@ class Combined(NamedTuple):
     forecasts: Floats
     unsorted: Floats  # the same, before quantiles are put in order
     weights: Floats  # from here on, there are no rows unless they were asked for
-    notes: Floats  # they start with the forecasts that the default rule's top layer chose among
-    intervals: Floats  # the tracker's notes, which start with the lower and the upper end
+    caches: Floats  # they start with the forecasts that the default rule's top layer chose among
+    intervals: Floats  # the tracker's caches, which start with the lower and the upper end
 
 
 class Start(NamedTuple):
@@ -31,7 +31,7 @@ class Start(NamedTuple):
     bank: Any
     trackers: Any
     forecasts: Floats  # infinite for a row that is yet to be forecast
-    notes: Floats
+    caches: Floats
     intervals: Floats
 
 
@@ -39,7 +39,7 @@ class Start(NamedTuple):
 class Job(ABC):
     """It holds no state, so it can be run again for more detail."""
 
-    method: Any  # has a `loss`, a `note_size`, and builds a `forecaster`
+    method: Any  # has a `loss`, a `cache_size`, and builds a `forecaster`
     prior: Floats  # one entry to a column
     problem: Problem
     pools: Ints | None = None  # each series' pool
@@ -64,19 +64,19 @@ class Job(ABC):
         progress: Progress | None = None,
     ) -> Combined:
         problem, rows, (width, count) = self.problem, len(self.problem.outcomes), self._detail()
-        notes = start.notes if start else np.empty((rows * (members and count > 0), count))
+        caches = start.caches if start else np.empty((rows * (members and count > 0), count))
         issued = start.forecasts if start else np.empty(0)
-        detail = Detail(np.zeros((rows * weights, width)), notes, issued)
+        detail = Detail(np.zeros((rows * weights, width)), caches, issued)
         held = self._shared(start.bank) if start else self._banks(self._forecasters())
         data = self._schedule, problem.experts, problem.outcomes
-        forecasts = drive(held, *data, self.method.note_size, detail, progress)
+        forecasts = drive(held, *data, self.method.cache_size, detail, progress)
 
         ends = start.intervals if start else np.empty((rows * bool(self.tracker), 2))
         if self.tracker:  # a second pass of the same driver
             held = self._shared(start.trackers) if start else self._banks(self._trackers())
             data = self._schedule, np.column_stack([forecasts, problem.experts]), problem.outcomes
-            drive(held, *data, conformal.NOTE_SIZE, Detail(np.empty((0, 0)), ends, issued))
-        return Combined(problem.in_order(forecasts), forecasts, detail.weights, notes, ends)
+            drive(held, *data, conformal.CACHE_SIZE, Detail(np.empty((0, 0)), ends, issued))
+        return Combined(problem.in_order(forecasts), forecasts, detail.outputs, caches, ends)
 
     def fresh_banks(self) -> tuple[Any, Any]:
         """Every series' forecaster in one bank, and every interval tracker in another."""
@@ -89,12 +89,12 @@ class Job(ABC):
     def taught(self) -> Flags:
         """The rows whose outcomes are due before some forecast, for a table with times."""
         rows = np.zeros(self._schedule.rows, dtype=bool)
-        rows[self._schedule.order[self._schedule.lessons]] = True
+        rows[self._schedule.order[self._schedule.feedback]] = True
         return rows
 
     @abstractmethod
     def _detail(self) -> tuple[int, int]:
-        """How many weights explain a row, and how much of its note the audit needs."""
+        """How many weights explain a row, and how much of its cache the audit needs."""
 
     def _forecasters(self) -> list[Any]:
         levels = np.unique(self.problem.series_levels)
@@ -111,13 +111,13 @@ class Job(ABC):
             picks = picks[np.argsort(self.pools, kind="stable")]
         pools, schedule = self._sorted_pools, self._schedule
         everything = Span(slice(0, len(pools)), slice(0, schedule.rows))
-        for series, turns in [everything] if whole else bank_spans(by_level[0], pools, schedule):
-            yield new_bank(by_level, picks[series], pools[series], series.start), turns.stop
+        for series, steps in [everything] if whole else bank_spans(by_level[0], pools, schedule):
+            yield new_bank(by_level, picks[series], pools[series], series.start), steps.stop
 
     def _shared(self, bank: Any) -> Iterable[tuple[Any, int]]:
         """A bank of every series, for threads to work on in different places."""
         spans = bank_spans(0, self._sorted_pools, self._schedule)
-        return ((bank, turns.stop) for _, turns in spans)
+        return ((bank, steps.stop) for _, steps in spans)
 
     @cached_property
     def _sorted_pools(self) -> Ints:

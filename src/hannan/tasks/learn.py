@@ -34,7 +34,7 @@ class LinearMethod:
     classes: Sequence[Any] = ()
     averages: bool = False  # whether `ogd` pays to keep its average
 
-    note_size = 0
+    cache_size = 0
 
     def __post_init__(self) -> None:
         if self.rule not in RULES:
@@ -86,18 +86,18 @@ class Learning(Job):
         start: Start | None = None,
         progress: Progress | None = None,
     ) -> Combined:
-        """With `weights`, the notes are the model's outputs. The models themselves keep none."""
-        bare = start and start._replace(notes=np.empty((len(start.notes), 0)))
+        """With `weights`, the caches are the model's outputs. The models themselves keep none."""
+        bare = start and start._replace(caches=np.empty((len(start.caches), 0)))
         result = super().run(weights, members, bare, progress)
         if start is None:
-            return result._replace(notes=result.weights)
+            return result._replace(caches=result.weights)
         issued = np.isfinite(start.forecasts)[:, None]
-        return result._replace(notes=np.where(issued, start.notes, result.weights))
+        return result._replace(caches=np.where(issued, start.caches, result.weights))
 
     def audit(self, combined: Combined, names: Sequence[Hashable]) -> Audit:
         problem = self.problem
         features = problem.given if self.matrix is None else self.matrix
-        predictions = combined.notes if self.method.outputs > 1 else combined.forecasts[:, None]
+        predictions = combined.caches if self.method.outputs > 1 else combined.forecasts[:, None]
         data = features, problem.outcomes, predictions, problem.timing.series
         return audit_linear(self.method.loss, *data, names)
 

@@ -25,12 +25,12 @@ class _Ticket:
     """What is kept of a row until its outcome comes."""
 
     row: Floats
-    note: Floats
-    interval: Floats  # the interval tracker's note
+    cache: Floats
+    interval: Floats  # the interval tracker's cache
     forecast: float = math.nan
 
     def copy(self) -> "_Ticket":
-        return _Ticket(self.row.copy(), self.note.copy(), self.interval.copy(), self.forecast)
+        return _Ticket(self.row.copy(), self.cache.copy(), self.interval.copy(), self.forecast)
 
     def make_room(self, experts: int) -> None:
         """Those who have arrived since were absent from this row."""
@@ -66,8 +66,8 @@ class Combiner:
         self._prior, self._roster = prior, Roster(scorer)
         self._tracker = None if interval is None else conformal.interval_tracker(interval, scorer)
         self._model: Any = self._method.forecaster(np.empty(0))
-        notes = np.zeros(self._method.note_size), np.full(conformal.NOTE_SIZE, math.nan)
-        self._spare = _Ticket(np.empty(0), *notes)
+        caches = np.zeros(self._method.cache_size), np.full(conformal.CACHE_SIZE, math.nan)
+        self._spare = _Ticket(np.empty(0), *caches)
         self._unkeyed = self._latest = self._spare.copy()
         self._is_open = False  # whether `_unkeyed` waits for an outcome
         self._is_fresh = False  # whether the model's scratch arrays still describe it
@@ -111,7 +111,7 @@ class Combiner:
         ticket, roster = self._spare, self._roster
         if not roster.copy_usual(forecasts, ticket.row):
             self._take_in(roster.read(forecasts))
-        ticket.forecast = self._predict(self._model, ticket.row, ticket.note)
+        ticket.forecast = self._predict(self._model, ticket.row, ticket.cache)
         if ticket.forecast == math.inf:
             roster.read(forecasts)  # which names the number that is past the limit
         if self._tracker is not None:
@@ -136,10 +136,10 @@ class Combiner:
         else:
             ticket, self._is_fresh = self._claim(key), False
         forecast = ticket.forecast
-        if not (self._is_fresh or len(ticket.note)):
-            forecast = self._predict(self._model, ticket.row, ticket.note)
+        if not (self._is_fresh or len(ticket.cache)):
+            forecast = self._predict(self._model, ticket.row, ticket.cache)
         self._is_fresh = False
-        self._learn(self._model, ticket.row, forecast, outcome, ticket.note)
+        self._learn(self._model, ticket.row, forecast, outcome, ticket.cache)
         if self._tracker is not None:
             row = _interval_row(ticket)
             learn_one(self._tracker, row, ticket.forecast, float(outcome), ticket.interval)
@@ -171,15 +171,15 @@ class Combiner:
             self._latest.copy(),
             np.zeros(len(self._latest.row)),
         )
-        forecast = self._predict(model, ticket.row, ticket.note)
+        forecast = self._predict(model, ticket.row, ticket.cache)
         if not math.isnan(forecast):
-            model.explain(ticket.row, weights)
+            model.emit(ticket.row, weights)
         return weights, forecast
 
     def _bind(self) -> None:
-        row, note = self._spare.row, self._spare.note
-        self._predict = unchecked(predict_one, self._model, row, note)
-        self._learn = unchecked(learn_one, self._model, row, 0.0, 0.0, note)
+        row, cache = self._spare.row, self._spare.cache
+        self._predict = unchecked(predict_one, self._model, row, cache)
+        self._learn = unchecked(learn_one, self._model, row, 0.0, 0.0, cache)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in ("_predict", "_learn")}

@@ -7,7 +7,7 @@ from hannan.arrays import Floats
 from hannan.errors import InputError
 from hannan.learners.base import Forecaster, ForecastRule
 from hannan.losses.forecast import ForecastLoss
-from hannan.reductions import auto, pooling
+from hannan.reductions import pooling
 from hannan.reductions.mixture import mixture
 from hannan.tasks.rules import Rule
 
@@ -22,19 +22,17 @@ class Method:
     pooled: bool = False
 
     def __post_init__(self) -> None:
-        if isinstance(self.rule, auto.Auto) and not self.on_gradient:
+        if not (self.on_gradient or self.rule.may_skip_gradient):
             raise InputError("this rule uses both the loss and its gradient, and offers no choice")
 
     @property
-    def note_size(self) -> int:
-        if isinstance(self.rule, auto.Auto):
-            return auto.NOTE_SIZE
-        return pooling.NOTE_SIZE if self.pooled else 0
+    def cache_size(self) -> int:
+        return self.rule.cache_size(self.pooled) or pooling.CACHE_SIZE * self.pooled
 
     @property
     def kept_size(self) -> int:
         """How many numbers a state keeps about a waiting row, beside its columns."""
-        return self.note_size
+        return self.cache_size
 
     def when_absent(self, column: str) -> float:
         """What a column holds in a table that lacks it."""
@@ -44,10 +42,8 @@ class Method:
         if len(prior) > MOST_EXPERTS:
             raise InputError(f"{len(prior):,} experts are more than the limit of {MOST_EXPERTS:,}")
         loss = self.loss if level is None else self.loss._replace(level=level)
-        if isinstance(self.rule, auto.Auto):
-            return self.rule.forecaster(loss, prior, self.pooled)
         if self.pooled:
-            return pooling.pooled(
+            return self.rule.pooled(loss, prior) or pooling.pooled(
                 self._alone(loss, prior), self._alone(loss, prior), loss, len(prior)
             )
         return self._alone(loss, prior)

@@ -60,9 +60,9 @@ class Match:
         """Play the first `rounds` losses, going on from the learner's present state."""
         size, rows = self.domain.dimension, self._losses.rows[:rounds]
         both, schedule = np.empty((rounds, 2 * size)), plan(rounds, Timing())
-        detail = Detail(weights=both, notes=np.empty((0, 0)))
+        detail = Detail(outputs=both)
         with self._callbacks.active():
-            values = drive([(self._bank, rounds)], schedule, rows, np.zeros(rounds), detail=detail)
+            values = drive([(self._bank, rounds)], schedule, rows, None, detail=detail)
         record = both[:, :size], both[:, size:], values
         require_finite(record, self._played)
         self._played += rounds

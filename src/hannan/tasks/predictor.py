@@ -101,12 +101,12 @@ class Predictor:
         bank: Any = Apart(0, OnDense(self._stack))
         if given.matrix is not None:
             bank = WithFeatures(Apart(0, self._stack), *sparse_arrays(given.matrix))
-        detail = Detail(np.empty((len(labels), self._method.outputs)), np.empty((0, 0)))
+        detail = Detail(np.empty((len(labels), self._method.outputs)))
         self._is_fresh = False
         drive([(bank, len(labels))], plan(len(labels), Timing()), given.rows, labels, detail=detail)
-        if not np.isfinite(detail.weights).all():
+        if not np.isfinite(detail.outputs).all():
             raise InputError(_DIVERGED)
-        return detail.weights
+        return detail.outputs
 
     def _make_room(self, width: int) -> None:
         if width > self._room:

@@ -12,7 +12,7 @@ from hannan.arrays import Floats, Ints, refuse_huge
 from hannan.compiling import stack
 from hannan.errors import InputError
 from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts, check_outcomes
-from hannan.protocol.schedule import Schedule, Timing, due_turns, plan, round_numbers
+from hannan.protocol.schedule import Schedule, Timing, due_steps, plan, round_numbers
 from hannan.protocol.spans import Span, spans
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.calibration import quantile_records
@@ -86,8 +86,8 @@ class Problem:
 
         The cuts do not depend on the number of cores, so neither does the rounding.
         """
-        count, turns = len(self.series_levels), _CELLS_TO_A_SPAN // self.given.shape[1]
-        pieces = spans(self.schedule, np.arange(count), count, max(turns, 1))
+        count, steps = len(self.series_levels), _CELLS_TO_A_SPAN // self.given.shape[1]
+        pieces = spans(self.schedule, np.arange(count), count, max(steps, 1))
         _ = self.rounds, self._due  # worked out once, before the threads need them
         return reduce(add, side_by_side(lambda span: examine(self.scored(forecasts, span)), pieces))
 
@@ -117,4 +117,4 @@ class Problem:
 
     @cached_property
     def _due(self) -> Ints:
-        return due_turns(self.schedule)
+        return due_steps(self.schedule)

@@ -29,7 +29,7 @@ class Lesson(NamedTuple):
 
 @part
 class Council(NamedTuple):
-    """Its note holds the members' forecasts, and then its own."""
+    """Its cache holds the members' forecasts, and then its own."""
 
     mixtures: Any  # a stack of ML-EWA
     memories: Floats
@@ -40,31 +40,31 @@ class Council(NamedTuple):
     deviations: Floats  # scratch
 
     def propose(
-        self, row: Floats, mean: float, median: float, unit: float, within: Any, note: Floats
+        self, row: Floats, mean: float, median: float, unit: float, within: Any, cache: Floats
     ) -> float:
-        note[0], note[1] = mean, median
+        cache[0], cache[1] = mean, median
         for j in range(len(self.memories)):
-            note[_AVERAGES + j] = at(self.mixtures, j).predict(row, note[:0])
+            cache[_AVERAGES + j] = at(self.mixtures, j).predict(row, cache[:0])
         features, first = (
             self.deviations[: self.deviate(row, mean, unit)],
             _AVERAGES + len(self.memories),
         )
         for j in range(len(self.ridges.memory)):
-            note[first + j] = clip(mean + at(self.ridges, j).estimate(features), within)
+            cache[first + j] = clip(mean + at(self.ridges, j).estimate(features), within)
         members = len(self.chair.prior)
-        note[members] = self.chair.predict(note[:members], note[:0])
-        return note[members]
+        cache[members] = self.chair.predict(cache[:members], cache[:0])
+        return cache[members]
 
-    def review(self, row: Floats, mean: float, lesson: Lesson, note: Floats) -> None:
+    def review(self, row: Floats, mean: float, lesson: Lesson, cache: Floats) -> None:
         """The members try the row again, but the chair judges what they said at the time."""
         outcome, members = lesson.outcome, len(self.chair.prior)
         for j in range(len(self.memories) + 1):
             is_chair = j == len(self.memories)
             learner = self.chair if is_chair else at(self.mixtures, j)
-            shown = note[:members] if is_chair else row
-            forecast = learner.predict(shown, note[:0])
+            shown = cache[:members] if is_chair else row
+            forecast = learner.predict(shown, cache[:0])
             learner.study(
-                shown, note[members] if is_chair else forecast, outcome, lesson.importance
+                shown, cache[members] if is_chair else forecast, outcome, lesson.importance
             )
         for k in range(len(row)):
             if self.places[k] == 0 and not math.isnan(row[k]):

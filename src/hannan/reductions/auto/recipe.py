@@ -12,7 +12,7 @@ from hannan.losses.forecast import ForecastLoss
 from hannan.reductions.auto.council import council
 from hannan.reductions.auto.guard import guard
 from hannan.reductions.auto.signals import signals
-from hannan.reductions.auto.state import AutoState, Voice
+from hannan.reductions.auto.state import CACHE_SIZE, AutoState, Voice
 from hannan.reductions.error_scale import error_scale
 from hannan.reductions.pooling import Joined
 from hannan.reductions.referee import referee
@@ -33,7 +33,18 @@ class Auto(ForecastRule):
     ridges: ClassVar = [(ALWAYS, PRIOR_VARIANCE), (LONG, PRIOR_VARIANCE)]
     corrects: ClassVar = True
 
-    def forecaster(self, loss: ForecastLoss, prior: Floats, pooled: bool = False) -> Joined:
+    may_skip_gradient: ClassVar = False
+
+    def forecaster(self, loss: ForecastLoss, prior: Floats) -> Joined:
+        return self._build(loss, prior, pooled=False)
+
+    def pooled(self, loss: ForecastLoss, prior: Floats) -> Joined:
+        return self._build(loss, prior, pooled=True)
+
+    def cache_size(self, pooled: bool) -> int:
+        return CACHE_SIZE
+
+    def _build(self, loss: ForecastLoss, prior: Floats, pooled: bool) -> Joined:
         history = signals([LONG, SHORT, 0.0])
 
         def voice(prior: Floats) -> Voice:

@@ -13,11 +13,11 @@ from hannan.reductions.auto.signals import Signals
 from hannan.reductions.error_scale import ErrorScale
 from hannan.reductions.referee import Referee
 
-# A note starts with the referee's, whose first members are the mean and the councils' forecast.
+# A cache starts with the referee's, whose first members are the mean and the councils' forecast.
 # Then come the row's two medians, the signals, and each voice's council.
 MEAN, COUNCIL, CORRECTED = range(3)
 MEDIANS, SIGNALS, COUNCILS, PER_COUNCIL = 8, 10, 14, 8
-NOTE_SIZE = COUNCILS + 2 * PER_COUNCIL
+CACHE_SIZE = COUNCILS + 2 * PER_COUNCIL
 
 # In typical errors. What feeds later forecasts is capped here, so that one spike does not echo.
 _OUTLIER = 4.0
@@ -58,7 +58,7 @@ class AutoState(NamedTuple):
     referee: Referee
     shares: Floats  # (3,) scratch: the weight on the councils, and the row's two medians
 
-    def predict_with(self, pool: Voice, row: Floats, note: Floats) -> float:
+    def predict_with(self, pool: Voice, row: Floats, cache: Floats) -> float:
         summary, lower, upper = self.guard.screen_ahead(row, self.scale.deviation())
         if math.isnan(summary.mean):
             return math.nan
@@ -66,32 +66,32 @@ class AutoState(NamedTuple):
         for v in range(self.voices):
             voice = pool if v else self.voice
             voice.clock[0] = 1.0
-            its_note = note[COUNCILS + v * PER_COUNCIL :]
+            its_cache = cache[COUNCILS + v * PER_COUNCIL :]
             proposed += voice.council.propose(
-                self.guard.tame, summary.mean, median, self.scale.deviation(), within, its_note
+                self.guard.tame, summary.mean, median, self.scale.deviation(), within, its_cache
             )
         proposed /= self.voices
-        features = note[SIGNALS:COUNCILS]
+        features = cache[SIGNALS:COUNCILS]
         self.signals.read(proposed, features)
-        note[MEAN], note[COUNCIL] = summary.mean, proposed
+        cache[MEAN], cache[COUNCIL] = summary.mean, proposed
         for v in range(self.voices if self.corrects else 0):
             corrector = pool.corrector if v else self.voice.corrector
-            note[CORRECTED + v] = clip(proposed + corrector.estimate(features), within)
+            cache[CORRECTED + v] = clip(proposed + corrector.estimate(features), within)
 
         abstains = self.is_lost(pool, median)
         for j in range(len(self.referee.mixture.prior) if abstains else 0):
-            note[j] = summary.mean
-        forecast = self.referee.blend(note)
+            cache[j] = summary.mean
+        forecast = self.referee.blend(cache)
         self.shares[0] = 0.0 if abstains else 1 - self.referee.mixture.scores[MEAN]
-        self.shares[1], self.shares[2] = note[MEDIANS], note[MEDIANS + 1] = lower, upper
+        self.shares[1], self.shares[2] = cache[MEDIANS], cache[MEDIANS + 1] = lower, upper
         return clip(forecast, within)
 
     def learn_with(
-        self, pool: Voice, row: Floats, forecast: float, outcome: float, note: Floats
+        self, pool: Voice, row: Floats, forecast: float, outcome: float, cache: Floats
     ) -> None:
-        self.referee.settle(note, outcome)
+        self.referee.settle(cache, outcome)
         usual = unit = self.scale.deviation()
-        lower, upper = note[MEDIANS], note[MEDIANS + 1]
+        lower, upper = cache[MEDIANS], cache[MEDIANS + 1]
         if usual == 0:
             usual = max(abs(outcome - clip(outcome, (lower, upper))), abs(outcome) / 4)
         summary = self.guard.screen_behind(row, outcome, usual)
@@ -102,7 +102,7 @@ class AutoState(NamedTuple):
                 self.scale.age()
                 self.noise.age()
                 self.signals.age()
-        if math.isnan(summary.mean) or self.guard.is_wild(note[COUNCIL], outcome, usual):
+        if math.isnan(summary.mean) or self.guard.is_wild(cache[COUNCIL], outcome, usual):
             self.scale.add_error(_OUTLIER * usual)  # if this is the new normal, it is soon accepted
             return
         # The experts' disagreement keeps the scales from vanishing while the forecast is exact.
@@ -110,19 +110,19 @@ class AutoState(NamedTuple):
         most = max(_OUTLIER * unit, summary.most - summary.least) if unit > 0 else math.inf
         self.scale.add_error(clip(abs(difference(outcome, (lower + upper) / 2)), (least, most)))
         self.noise.add_error(max(abs(difference(outcome, forecast)), least))
-        tempered = clip(outcome, (note[COUNCIL] - most, note[COUNCIL] + most))
-        self.signals.record(self.scale.surprise(note[COUNCIL], tempered), tempered)
-        features = note[SIGNALS:COUNCILS]
+        tempered = clip(outcome, (cache[COUNCIL] - most, cache[COUNCIL] + most))
+        self.signals.record(self.scale.surprise(cache[COUNCIL], tempered), tempered)
+        features = cache[SIGNALS:COUNCILS]
         for v in range(self.voices):
             voice = pool if v else self.voice
             noise = self.noise.deviation() ** 2 * voice.crowding()
             lesson = Lesson(outcome, unit, self.noise, self.noise.importance() if v else 1.0, noise)
-            its_note = note[COUNCILS + v * PER_COUNCIL :]
-            voice.council.review(self.guard.tame, summary.mean, lesson, its_note)
-            corrected = note[COUNCIL] + voice.corrector.estimate(features)
+            its_cache = cache[COUNCILS + v * PER_COUNCIL :]
+            voice.council.review(self.guard.tame, summary.mean, lesson, its_cache)
+            corrected = cache[COUNCIL] + voice.corrector.estimate(features)
             voice.corrector.correct(features, self.noise.surprise(corrected, outcome), noise)
 
-    def explain_with(self, pool: Voice, row: Floats, weights: Floats) -> None:
+    def emit_with(self, pool: Voice, row: Floats, weights: Floats) -> None:
         """Corrections and clipping are left out: they are the offset."""
         tame, lower, upper = self.guard.tame, self.shares[1], self.shares[2]
         on_mean, on_median = 1 - self.shares[0], 0.0
