@@ -45,7 +45,7 @@ from hannan.state.file import StateFile
 from hannan.state.live import Combiner
 from hannan.state.predictors import Classifier, Regressor
 from hannan.tables import write_hub
-from hannan.tasks.batch import LinearModel
+from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.density import DensityRun, estimate_density
 from hannan.tasks.game import Game, play
 from hannan.tasks.offline import minimize, online_to_batch

@@ -23,7 +23,7 @@ from hannan.report.overview import Overview
 from hannan.report.story import History
 from hannan.state.file import StateFile, holding
 from hannan.state.resume import Changes, Resumed, resume
-from hannan.tasks.batch import LinearModel
+from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.features import refuse_huge_features
 from hannan.tasks.job import Combined
 from hannan.tasks.learn import Learning, LinearMethod

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Flags, Ints
-from hannan.state.ledger import Ledger
+from hannan.state.journal import Journal
 
 
 class Forgotten(NamedTuple):
@@ -15,7 +15,7 @@ class Forgotten(NamedTuple):
     checksum: Ints
 
     @staticmethod
-    def of(rows: Ledger, chosen: Flags, series: int) -> "Forgotten":
+    def of(rows: Journal, chosen: Flags, series: int) -> "Forgotten":
         chosen = chosen & ~np.isnan(rows.outcome)
         fraction, exponent = np.frexp(rows.outcome[chosen])
         digits = np.round(fraction * 2**20).astype(np.int64) * 4096 + exponent

@@ -23,8 +23,8 @@ def unite_keys(
     return keys, codes[: saved.height], codes[saved.height :]
 
 
-def unite_experts(saved: list[str], given: Sequence[Any]) -> tuple[list[str], list[int]]:
-    """All the experts, newcomers last, and where the given ones are."""
+def unite_names(saved: list[str], given: Sequence[Any]) -> tuple[list[str], list[int]]:
+    """All the names, newcomers last, and where the given ones are."""
     spelt = {loose_name(name): name for name in saved if name not in given}
     given = [name if name in saved else spelt.pop(loose_name(name), name) for name in given]
     places = {name: place for place, name in enumerate(dict.fromkeys([*saved, *given]))}

@@ -1,176 +1,174 @@
-"""Run a table from a saved state: its rows join the remembered ones, and the driver goes on."""
+"""Run a table from a state: its rows join the remembered ones, and the learners go on."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from hannan.arrays import Flags, Floats, Ints
-from hannan.errors import InputError
-from hannan.learners.claims import Assumption
+from hannan.arrays import Floats, Ints
+from hannan.errors import CellError
 from hannan.protocol.driver import Progress
-from hannan.protocol.schedule import Timing
-from hannan.regret.audit import Questions
-from hannan.regret.findings import Findings
-from hannan.state.aligning import Aligned, align, digest_of
-from hannan.state.archive import reading
+from hannan.state.aligning import align, empty_state
+from hannan.state.changes import Changes
 from hannan.state.forgotten import Forgotten
-from hannan.state.learners import learners_of, restore_learners
-from hannan.state.ledger import Ledger, join, selecting, worth_keeping
-from hannan.state.memory import Memory
-from hannan.state.settings import method_settings, table_settings
+from hannan.state.job import Job
+from hannan.state.journal import Journal
+from hannan.state.merging import Merged, merge
+from hannan.state.replay import Replay, rewound, without_settled_rows
+from hannan.state.snapshot import DONE, WAITING
+from hannan.state.state import State
+from hannan.state.undo import before_run
 from hannan.tables import Panel
-from hannan.tables.keys import number_keys
-from hannan.tasks.job import Combined, Job, Start
-from hannan.tasks.prior import Prior, prior_weights
-from hannan.tasks.problem import Problem
+from hannan.tasks.batch import NO_ROWS, Batch, Outputs
+from hannan.tasks.task import Resumable
 
-_FROM_THE_START = Assumption("a run from the start", False, "this one goes on from a saved state")
-
-
-@dataclass(frozen=True)
-class Changes:
-    """What a run did to its state."""
-
-    retry: bool  # the table was that of the latest run, which was repeated
-    learned: int
-    waiting: int
-    new_series: int
-    new_experts: list[str]
-    repeated_rows: int  # forecast by an earlier run, whose forecast is given again
-    earlier_rows: int  # from before the state's present and not remembered, so not forecast
-    revised_outcomes: int  # learned already, and not learned again
-    changed_forecasts: int  # rows whose experts' forecasts changed too late to be used
+# A gap of so many usual steps, and of twice the longest remembered, may be a mistyped date.
+_STEPS_IN_A_JUMP = 20
 
 
 @dataclass(frozen=True)
-class Resumed:
-    """A finished run, in the terms of the table that was given."""
+class Visit:
+    """One run of a job."""
 
-    experts: list[str]
-    problem: Problem
-    result: Combined
-    has_offset: bool
+    job: Job  # as it is before the run, but with the table's new columns
+    retry: bool = False  # the run is the latest over again, so the state first takes that back
+    withdraw: bool = False
+    allow_jump: bool = False
+
+
+class Resumed(NamedTuple):
+    state: State
     changes: Changes
-    scored: tuple[Any, Combined]  # a job on the rows whose outcomes this table brought
-    from_the_start: bool
-    series_keys: pl.DataFrame | None  # of the scored job's series
-    clock: str  # the scale of its times
-
-    def run(self, weights: bool = False, members: bool = False) -> Combined:
-        return self.result
-
-    def findings(self, combined: Combined, names: Sequence[Hashable], asked: Questions) -> Findings:
-        job, result = self.scored
-        found = job.findings(result, names, asked)
-        if self.from_the_start or found.claim is None:
-            return found
-        return replace(found, claim=replace(found.claim, assumptions=[_FROM_THE_START]))
+    batch: Batch  # the table's rows as remembered, with the outcomes that this run may score
+    outputs: Outputs
 
 
 def resume(
-    state: Memory,
-    job: Job,
+    task: Resumable,
+    batch: Batch,
     panel: Panel,
-    pool: list[str],
-    prior: Prior,
+    state: State | None,
+    visit: Visit,
     progress: Progress | None,
 ) -> Resumed:
-    """`job` is the table's, as it would be run without a state."""
-    given, delay = job.problem, job.problem.timing.delay
-    settings = method_settings(job.method, job.interval) | table_settings(panel.roles, pool, delay)
-    digest = digest_of(panel, given)
-    saved, retry = state.starting_point(settings, digest)
-    goes_on = bool(saved or (state.settings and not retry))  # a part may be new to an old state
-    common = align(panel, given, saved, job.method)
-    weights = prior_weights(prior, common.experts)
-    if saved and weights[: len(saved.prior)].tolist() != saved.prior:
-        theirs = dict(zip(saved.experts, saved.prior, strict=True))
-        raise InputError(f"--prior differs from that in {state.path}, which is {theirs}")
+    job, run = visit.job, visit.job.next_run
+    if state and visit.retry:
+        state = before_run(task, state, run)
+    known_series = len(state.pools) if state else 0
+    state = replace(state, earlier=None) if state else empty_state(task, job.settings, panel, batch)
+    state, table = align(task, state, job.names, panel, batch, run)
+    table = table._replace(inputs=job.without_retired(table.inputs, state.names))
 
-    pools = common.grouped(without=pool)
-    joined = join(common.kept, common.table, pools)
-    ledger, reached = joined.ledger, joined.ledger.reached(pools)
-    if not reached.any():
-        if not (state.is_part and common.experts):
-            raise InputError(f"there are no forecasts, in the table or in {state.path}")
-        reached[0] = True  # the forecasts are in other parts; a run needs a row, if an empty one
-    ran = selecting(reached)
-    rows = ledger.take(ran)
-    problem = _problem_of(rows, given, common, panel)
-    job = replace(job, prior=weights, problem=problem, pools=pools if pool else None)
-    start = Start(*job.fresh_banks(), rows.forecast, rows.note, rows.interval)
-    if saved:
-        with reading(state.path):
-            restore_learners(job, start, saved, common.saved_series, pools)
-    result = job.run(weights=True, start=start, progress=progress)
+    # The window moves before the table comes in, so that all that the table does can be undone.
+    present, pools = state.present, state.pools
+    start = state.journal.window_start(present, pools, job.window)
+    state = Replay(task).to_the_window(Replay(task).to_the_present(state, present), present, start)
+    before, expired = without_settled_rows(state, start)
+    if not visit.allow_jump:
+        _refuse_jump(before.journal, table)
 
-    learned = job.taught() & ~np.isnan(problem.outcomes) & ~np.isnan(result.unsorted)
-    result.weights[rows.is_forecast] = np.nan  # those of earlier runs' forecasts are not known
-    ledger.learned[ran] |= learned
-    ledger.forecast[ran] = result.unsorted
-    ledger.note[ran], ledger.interval[ran] = result.caches, result.intervals
-    earlier = joined.places < 0
-    forgotten, revised = common.forgotten.check(Forgotten.of(common.table, earlier, len(pools)))
-    if not retry:
-        keep = worth_keeping(ledger, reached, delay)
-        forgotten = forgotten.plus(Forgotten.of(ledger, reached & ~keep, len(pools)))
-        now = common.snapshot(
-            weights, pools, ledger.take(keep), forgotten, learners_of(start, pools)
+    merged = merge(before, table, visit.withdraw)
+    state, journal = merged.state, merged.state.journal
+    present = journal.latest(journal.is_issued | (merged.to_issue & journal.has_inputs), pools)
+    start = journal.window_start(present, pools, job.window)
+    replay = Replay(task, merged.to_issue, progress)
+    is_long = (merged.to_issue & (journal.time < start[journal.series])).any()
+    if is_long:
+        state = replay.to_the_window(state, present, start)
+    state = replay.to_the_present(rewound(task, state, merged.stale | is_long), present)
+
+    too_old = Forgotten.of(table, merged.places < 0, len(pools))
+    forgotten, revised = state.forgotten.check(too_old)
+    changes = replace(
+        _counted(before, state, merged),
+        new_series=len(pools) - known_series if job.runs else 0,
+        revised_outcomes=merged.changes.revised_outcomes + revised,
+        revised_too_late=merged.changes.revised_too_late + revised,
+    )
+    state = _with_edits(replace(state, forgotten=forgotten, run=run), before, merged.places)
+    shown = _for_table(batch, state, merged, replay, from_the_start=not job.runs)
+    if is_long:
+        state, also_expired = without_settled_rows(replace(state, earlier=before), start)
+        expired += also_expired
+    return Resumed(state, replace(changes, expired=expired), *shown)
+
+
+def _refuse_jump(kept: Journal, table: Journal) -> None:
+    """A table may go on from the present, but not leap far beyond it."""
+    past = np.unique(kept.time[kept.is_issued])
+    coming = np.unique(table.time[table.has_inputs])
+    if not len(past):  # gaps within a first table are its history, so only its end can be a slip
+        past, coming = coming[:-1], coming[-1:]
+    if len(past) < 2:
+        return
+    coming, steps = coming[coming > past[-1]], np.diff(past.astype(float))
+    gaps = np.diff(np.append(past[-1], coming).astype(float))
+    jumps = gaps > max(_STEPS_IN_A_JUMP * np.median(steps), 2 * steps.max())
+    if jumps.any():
+        size = gaps[jumps.argmax()] / np.median(steps)
+        raise JumpError(
+            int((table.time == coming[jumps.argmax()]).argmax()),
+            None,
+            f"this is {size:,.0f} usual steps after the time before it; correct it or, if it is "
+            "right, confirm it with --allow-jump",
         )
-        state.advance(settings, digest, now)
 
-    changes = Changes(
-        retry=retry,
+
+class JumpError(CellError):
+    """A cell of the time column."""
+
+
+def _counted(before: State, after: State, merged: Merged) -> Changes:
+    journal, rows = after.journal, len(before.journal.time)
+    learned = (after.head.stages == DONE) & journal.has_outcome & journal.is_issued
+    waiting = journal.is_issued & ~learned & (after.checkpoint.stages != DONE)
+    waiting &= (after.head.stages == WAITING) | ~journal.has_outcome
+    learned[:rows] &= (before.head.stages != DONE) | ~before.journal.has_outcome
+    return replace(
+        merged.changes,
+        forecasts=int((merged.to_issue & journal.is_issued).sum()),
         learned=int(learned.sum()),
-        waiting=int(ledger.is_waiting.sum()),
-        new_series=len(pools) - len(common.saved_series) if goes_on else 0,
-        new_experts=common.experts[len(saved.experts) :] if saved else [],
-        repeated_rows=joined.repeated_rows,
-        earlier_rows=int(earlier.sum()),
-        revised_outcomes=joined.revised_outcomes + revised,
-        changed_forecasts=joined.changed_forecasts,
-    )
-    scored = replace(problem, outcomes=np.where(joined.arrived[reached], rows.outcome, np.nan))
-    return Resumed(
-        experts=common.experts,
-        problem=replace(given, given=common.table.experts),
-        result=_for_table(result, joined.places, reached, job),
-        has_offset=job.has_offset,
-        changes=changes,
-        scored=(replace(job, problem=scored), result),
-        from_the_start=saved is None,
-        series_keys=common.series_keys,
-        clock=common.clock,
+        waiting=int(waiting.sum()),
     )
 
 
-def _problem_of(rows: Ledger, given: Problem, common: Aligned, panel: Panel) -> Problem:
-    """Learned rows are there for their place in time, and teach nothing again."""
-    known_at = None if panel.known_at is None else rows.known_at
-    timing = Timing(rows.series, rows.time, known_at, rows.rank, given.timing.delay)
-    lessons = np.where(rows.learned, np.nan, rows.outcome)
-    levels, targets = np.full(len(common.forgotten.count), given.loss.level), None
-    if panel.roles.quantile and common.series_keys is not None:
-        levels = common.series_keys[:, -1].to_numpy()
-    if np.ptp(levels) > 0:
-        parts = common.grouped(without=[panel.roles.quantile])[rows.series], rows.time, rows.rank
-        targets = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])[0]
-    return Problem(given.loss, rows.experts, lessons, timing, levels, targets)
+def _with_edits(state: State, before: State, places: Ints) -> State:
+    journal, count = state.journal, len(before.journal.time)
+    rows, present = places[(places >= 0) & (places < count)], before.present.max()
+    later = journal.time[count:][journal.time[count:] > present]
+    time = later.min() if len(later) else present
+    cells = before.journal.cells(rows), journal.cells(rows)
+    return replace(state, edits=state.edits.after(rows, *cells, state.run, time))
 
 
-def _for_table(result: Combined, places: Ints, reached: Flags, job: Job) -> Combined:
-    """The results in the table's rows."""
-    among_reached = np.append(np.where(reached, np.cumsum(reached) - 1, -1), -1)[places]
+def _for_table(
+    given: Batch, state: State, merged: Merged, replay: Replay, from_the_start: bool
+) -> tuple[Batch, Outputs]:
+    places, journal = merged.places, state.journal
+    table_row = np.full(len(journal.time), -1)
+    table_row[places[places >= 0]] = np.flatnonzero(places >= 0)
 
-    def picked(values: Floats) -> Floats:
-        values = values[among_reached]
-        values[among_reached < 0] = np.nan
+    def remembered(values: Floats) -> Floats:
+        values = values[places] if len(values) else np.empty((len(places), *values.shape[1:]))
+        values[places < 0] = np.nan
         return values
 
-    # A rule's own notes are large, and matter only to the audit, which has the job's rows.
-    notes = result.caches[:, :0] if job.method.cache_size else result.caches
-    shown = Combined(*map(picked, result._replace(caches=notes)))
-    return shown if job.interval is not None else shown._replace(intervals=np.empty((0, 2)))
+    def played(name: str, width: int) -> Floats:
+        """Known only for the rows that this run has issued."""
+        values = np.full((len(places), width), np.nan)
+        for rows, outputs in replay.played:
+            now, found = merged.to_issue[rows], getattr(outputs, name).reshape(len(rows), -1)
+            now &= np.isnan(values[table_row[rows], 0])
+            values[table_row[rows[now]]] = found[now, :width]
+        return values
+
+    issued, outcomes = remembered(journal.issued), remembered(np.where(merged.arrived, journal.outcome, np.nan))
+    revised = None if given.revised is None else np.where(np.isnan(outcomes), np.nan, given.revised)
+    batch = replace(given, names=state.names, inputs=remembered(journal.inputs), outcomes=outcomes, revised=revised)
+    members = replay.task.member_count * from_the_start
+    return batch, Outputs(
+        issued,
+        played("predictions", 1)[:, 0] if from_the_start else issued[:, 0],
+        played("caches", members) if members else NO_ROWS,
+        played("weights", len(state.names)) if replay.task.has_weights else NO_ROWS,
+    )

@@ -1,75 +1,55 @@
-"""All that a daily job knows at one moment."""
+"""The learners at one point of a journal."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from hannan.arrays import Flags, Ints
-from hannan.state.archive import Entries, under, within
-from hannan.state.forgotten import Forgotten
-from hannan.state.ledger import Ledger
+from hannan.arrays import Flags, Floats, Ints
+from hannan.tasks.learners import Learned
 
-_WHILE_WAITING = ("experts", "note")
+# A row has yet to be predicted, has been and waits to be learned from, or has had its turn.
+AHEAD, WAITING, DONE = np.arange(3, dtype=np.int8)
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    experts: list[str]
-    prior: list[float]
-    clock: str  # the scale of the ledger's times
-    series_keys: pl.DataFrame | None
-    id_keys: pl.DataFrame | None
-    pool_of: Ints  # each series' pool
-    ledger: Ledger
-    forgotten: Forgotten
-    models: Entries  # stacks under series/, pools/ and intervals/
+class Snapshot(NamedTuple):
+    learned: Learned  # with the record of the rows that are done; empty before the first row
+    stages: Any  # of each row of the journal
+    cached: Floats  # for each waiting row: the prediction, and then the model's cache
 
-    def only(self, chosen: Flags) -> "Snapshot":
-        """These series alone. They must be whole pools."""
-        assert self.series_keys is not None
-        pools, pool_of = np.unique(self.pool_of[chosen], return_inverse=True)
-        rows, place = self.ledger.take(chosen[self.ledger.series]), np.cumsum(chosen) - 1
-        return replace(
-            self,
-            series_keys=self.series_keys.filter(chosen),
-            pool_of=pool_of,
-            ledger=rows._replace(series=place[rows.series]),
-            forgotten=Forgotten(*(each[chosen] for each in self.forgotten)),
-            models={
-                name: stack[pools if name.startswith("pools/") else chosen]
-                for name, stack in self.models.items()
-            },
-        )
+    def of_rows(self, kept: Flags) -> "Snapshot":
+        return Snapshot(self.learned, self.stages[kept], self.cached[kept[self.stages == WAITING]])
 
-    def flatten(self) -> tuple[dict[str, Any], Entries]:
-        rows, waiting = self.ledger._asdict(), self.ledger.is_waiting
-        rows |= {name: rows[name][waiting] for name in _WHILE_WAITING}
-        keys = {"series_keys": self.series_keys, "id_keys": self.id_keys}
-        entries = {
-            **{name: frame for name, frame in keys.items() if frame is not None},
-            "pool_of": self.pool_of,
-            **under("rows", rows),
-            **under("forgotten", self.forgotten._asdict()),
-            **under("models", self.models),
-        }
-        return {"experts": self.experts, "prior": self.prior, "clock": self.clock}, entries
+    def with_rows_ahead(self, reopened: Ints, new: int) -> "Snapshot":
+        stages = np.append(self.stages, np.full(new, AHEAD))
+        stages[reopened] = AHEAD
+        waited = np.flatnonzero(self.stages == WAITING)
+        return Snapshot(self.learned, stages, self.cached[stages[waited] == WAITING])
 
-    @staticmethod
-    def unflatten(header: dict[str, Any], entries: Entries) -> "Snapshot":
-        rows = within(entries, "rows")
-        waiting = Ledger(**rows).is_waiting
-        for name in _WHILE_WAITING:
-            every_row = np.full((len(waiting), rows[name].shape[1]), np.nan)
-            every_row[waiting] = rows[name]
-            rows[name] = every_row
-        return Snapshot(
-            **header,
-            series_keys=entries.get("series_keys"),
-            id_keys=entries.get("id_keys"),
-            pool_of=entries["pool_of"],
-            ledger=Ledger(**rows),
-            forgotten=Forgotten(**within(entries, "forgotten")),
-            models=within(entries, "models"),
-        )
+    def of_series(self, chosen: Flags, pools: Ints) -> "Snapshot":
+        """Its learners for these series, which are whole pools."""
+        learned = {n: array[_picks(n, chosen, pools)] for n, array in self.learned.items()}
+        return self._replace(learned=learned)
+
+    def fitted(self, untaught: Learned, series: Ints, pools: Ints) -> "Snapshot":
+        """Among more series and other numbers of columns; ours are at `series` and `pools`."""
+        learned = {}
+        for name, fresh in untaught.items() if self.learned else ():
+            saved, learned[name] = self.learned[name], fresh.copy()
+            shared = [*map(slice, np.minimum(saved.shape, fresh.shape)[1:])]
+            learned[name][pools if name.startswith("pools/") else series, *shared] = saved[:, *shared]
+        return self._replace(learned=learned)
+
+    def taking(self, other: "Snapshot", chosen: Flags, rows: Flags, pools: Ints) -> "Snapshot":
+        """With the other's learners for the chosen series, whose rows these are."""
+        stages = np.where(rows, other.stages, self.stages)
+        theirs = rows[stages == WAITING]
+        cached = np.empty((len(theirs), self.cached.shape[1]))
+        cached[theirs], cached[~theirs] = other.of_rows(rows).cached, self.of_rows(~rows).cached
+        learned = {name: array.copy() for name, array in self.learned.items()}
+        for name, array in other.of_series(chosen, pools).learned.items():
+            learned[name][_picks(name, chosen, pools)] = array
+        return Snapshot(learned, stages, cached)
+
+
+def _picks(name: str, series: Flags, pools: Ints) -> Any:
+    return np.unique(pools[series]) if name.startswith("pools/") else series

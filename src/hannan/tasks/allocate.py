@@ -1,74 +1,93 @@
-"""Allocate among experts: combining, where each expert's "forecast" is its loss."""
+"""Share a weight of 1 among experts, given their losses."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from hannan.arrays import Floats, Ints, later_rounds
+from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
-from hannan.learners.base import ExpertRule
 from hannan.learners.hedge import Hedge
-from hannan.losses.forecast import ITSELF, ForecastLoss
-from hannan.protocol.schedule import Timing
-from hannan.tasks.combine import Combination
-from hannan.tasks.method import Method
-from hannan.tasks.problem import Problem
-from hannan.tasks.rules import Rule
+from hannan.protocol.schedule import Timing, restarted
+from hannan.regret.audit import Questions, oracle_label
+from hannan.regret.findings import Findings
+from hannan.tasks.batch import Batch, Outputs
+from hannan.tasks.learners import Learners
+from hannan.tasks.task import Earlier, Wanted
+from hannan.tasks.weighing import Weighing
 
 
-def allocation(
-    rule: Rule, prior: Floats, losses: Floats, timing: Timing, restart_at: int | Sequence[int]
-) -> Combination:
-    if not isinstance(rule, ExpertRule):
-        raise InputError("this rule needs forecasts and outcomes, and cannot work on losses alone")
-    if losses.shape[1] == 0:
-        raise InputError("there are no experts")
-    restarts = later_rounds(restart_at, "a round to restart at")
-    loss = ForecastLoss(ITSELF)
-    problem = Problem(loss, losses, np.zeros(len(losses)), timing)
-    if rule == Hedge():  # the textbook rate, for a known horizon and losses in [0, 1]
-        rule = Hedge(math.sqrt(8 * math.log(len(prior)) / _horizon(problem)), loss_range=1)
-    return Combination(Method(rule, loss, on_gradient=True), prior, problem, restarts=restarts)
+@dataclass(frozen=True, kw_only=True)
+class Allocate(Weighing):
+    """What it predicts is its own loss: the weighted mean of the experts'."""
 
+    draw: int | None = None  # a seed
 
-def _horizon(problem: Problem) -> int:
-    rounds = problem.rounds
-    series = problem.schedule.series[problem.schedule.order]
-    lengths = rounds[np.append(np.flatnonzero(np.diff(series)), -1)]
-    if lengths.min() < lengths.max():
-        raise InputError("hedge sets its rate by the series' length, and those differ: give --rate")
-    return int(lengths[0])
+    def with_horizon(self, batch: Batch) -> "Allocate":
+        """Give `hedge` the textbook rate, for a known horizon and losses in [0, 1]."""
+        if self.method.rule != Hedge():
+            return self
+        series = batch.schedule.series[batch.schedule.order]
+        lengths = batch.rounds[np.append(np.flatnonzero(np.diff(series)), -1)]
+        if lengths.min() < lengths.max():
+            raise InputError("hedge sets its rate by the series' length, and those differ: give --rate")
+        rule = Hedge(math.sqrt(8 * math.log(len(batch.names)) / lengths[0]), loss_range=1)
+        return replace(self, method=replace(self.method, rule=rule))
 
+    def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
+        if self.restarts:
+            batch = learners.batch
+            timing = restarted(batch.schedule, batch.timing, self.restarts)
+            learners = replace(learners, batch=replace(batch, timing=timing))
+        return super().predict(learners, earlier, wanted)
 
-def draw_experts(job: Combination, weights: Floats, seed: int) -> Ints:
-    """One expert for each row, with the weights as chances; -1 where all are absent."""
-    chances, order = np.random.default_rng(seed).random(len(weights)), job.problem.schedule.order
-    if len(order):  # so that the draws do not depend on the file's order
-        chances[order] = chances.copy()
-    reached = weights.cumsum(axis=1)
-    picks = (reached <= chances[:, None] * reached[:, -1:]).sum(axis=1)
-    return np.where(picks < weights.shape[1], picks, -1)
+    def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
+        found = super().findings(batch, outputs, asked)
+        oracle = oracle_label(self.restarts, batch.rounds.max())
+        return replace(found, audit=replace(found.audit, oracle=oracle))
 
+    def columns(self, weighed: bool) -> Sequence[str]:
+        return ["loss", *["drawn", "drawn_loss"] * (weighed and self.draw is not None)]
 
-def next_weights(job: Combination) -> Floats:
-    """Run again with one more round, in which every expert seen so far is present."""
-    problem, timing = job.problem, job.problem.timing
-    if len(problem.series_levels) > 1:
-        raise InputError("with several series, add a row for the next round to each")
+    def column(self, name: str, batch: Batch, outputs: Outputs) -> Any:
+        if name == "loss":
+            return outputs.forecasts
+        picks = self._drawn(batch, outputs.weights)
+        if name == "drawn_loss":
+            return np.where(picks < 0, np.nan, batch.inputs[np.arange(len(picks)), picks])
+        if isinstance(batch.names, range):
+            return picks
+        return np.array([*batch.names, None], dtype=object)[picks].tolist()
 
-    def extended(values: Ints | None, last: int) -> Ints | None:
-        return None if values is None else np.append(values, last)
+    def next_weights(self, batch: Batch) -> Floats:
+        """Run again with one more round, in which every expert seen so far is present."""
+        if batch.series_count > 1:
+            raise InputError("with several series, add a row for the next round to each")
 
-    now = 0 if timing.time is None else int(timing.time.max()) + 1
-    later = Timing(
-        extended(timing.series, 0),
-        extended(timing.time, now),
-        extended(timing.known_at, now + 1),
-        extended(timing.rank, 0),
-        timing.delay,
-    )
-    losses = np.vstack([problem.given, 0 * np.fmax.reduce(problem.given)])
-    longer = Problem(problem.loss, losses, np.zeros(len(losses)), later)
-    return replace(job, problem=longer).run(weights=True).weights[-1]
+        def extended(values: Ints | None, last: int) -> Ints | None:
+            return None if values is None else np.append(values, last)
+
+        timing = batch.timing
+        now = 0 if timing.time is None else int(timing.time.max()) + 1
+        later = Timing(
+            extended(timing.series, 0),
+            extended(timing.time, now),
+            extended(timing.known_at, now + 1),
+            extended(timing.rank, 0),
+            timing.delay,
+        )
+        losses = np.vstack([batch.inputs, 0 * np.fmax.reduce(batch.inputs)])
+        longer = Learners(replace(batch, inputs=losses, timing=later))
+        return self.predict(longer, Earlier(), Wanted(weights=True)).weights[-1]
+
+    def _drawn(self, batch: Batch, weights: Floats) -> Ints:
+        """One expert for each row, with the weights as chances; -1 where there are none."""
+        seed = [self.draw, *batch.place] if batch.place else self.draw
+        chances, order = np.random.default_rng(seed).random(len(weights)), batch.schedule.order
+        if len(order):  # so that the draws do not depend on the file's order
+            chances[order] = chances.copy()
+        reached = np.nan_to_num(weights).cumsum(axis=1)
+        picks = (reached <= chances[:, None] * reached[:, -1:]).sum(axis=1)
+        return np.where(picks < weights.shape[1], picks, -1)

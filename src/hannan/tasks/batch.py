@@ -1,66 +1,87 @@
-"""A linear model that no longer learns."""
+"""What goes into a task, and what comes out of it, as plain arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Floats
-from hannan.errors import InputError
-from hannan.tasks.features import as_features, refuse_huge_features
-from hannan.tasks.named import by_name, each_dict, is_dicts, is_named
+from hannan.arrays import Flags, Floats, Ints
+from hannan.protocol.schedule import Schedule, Timing, due_steps, plan, round_numbers
+
+NO_ROWS: Floats = np.empty((0, 0))
 
 
-@dataclass(frozen=True)
-class LinearModel:
-    """Scores are features @ coefficients.T + intercepts. Two classes have one, for the second."""
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Rows in the order they were given."""
 
-    coefficients: Floats  # (outputs, features)
-    intercepts: Floats
-    fills: Floats  # what stands for each feature when it is missing
-    features: Sequence[Any]
-    classes: Sequence[Any] = ()
+    names: Sequence[Hashable]  # of the experts, or of the features
+    inputs: Floats  # (rows, columns): forecasts, losses or features; NaN where one is absent
+    outcomes: Floats | None  # None where a row is its own feedback, as a row of losses is
+    timing: Timing
+    pools: Ints | None = None  # each series' pool
+    levels: Floats | None = None  # each series' quantile level, if the table gives them
+    targets: Ints | None = None  # rows with one code are quantiles of one outcome
+    sparse: Any = None  # a matrix of features, into which `inputs` then points
+    audited: Floats | None = None  # forecasts that were made elsewhere
+    revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from
+    target_rows: Mapping[str, Flags] | None = None  # if there are targets in different units
+    known_series: int | None = None  # how many there are, if some may have no rows
+    place: Sequence[int] = ()  # which partition and run it is, if it is not all that there is
 
-    def predict(self, features: Any) -> Any:
-        """The number, or the likeliest class, for each row. Frames and dicts go by name."""
-        if not self.classes:
-            return self._scores(features)[:, 0]
-        return np.array(self.classes)[self.probabilities(features).argmax(axis=1)]
+    def __len__(self) -> int:
+        return len(self.inputs)
 
-    def probabilities(self, features: Any) -> Floats:
-        """A column for each of `classes`."""
-        if not self.classes:
-            raise InputError("only logistic loss gives probabilities")
-        scores = self._scores(features)
-        scores = np.column_stack([0 * scores, scores]) if scores.shape[1] == 1 else scores
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))[:, : len(self.classes)]
-        return odds / odds.sum(axis=1, keepdims=True)
+    @cached_property
+    def scored_outcomes(self) -> Floats:
+        """A row of losses has none, and its loss function reads none."""
+        latest = self.outcomes if self.revised is None else self.revised
+        return np.zeros(len(self)) if latest is None else latest
 
-    def _scores(self, features: Any) -> Floats:
-        named = is_named(features) and not isinstance(self.features, range)
-        given = as_features(self._arranged(features) if named else features)
-        if given.width != len(self.fills):
-            raise InputError(f"the model has {len(self.fills)} features, not {given.width}")
-        refuse_huge_features(given)
-        if given.matrix is None:
-            rows = np.where(np.isnan(given.rows), self.fills, given.rows)
-        else:
-            rows = matrix = given.matrix.copy()
-            matrix.data = np.where(np.isnan(matrix.data), self.fills[matrix.indices], matrix.data)
-        return np.asarray(rows @ self.coefficients.T + self.intercepts)
+    @cached_property
+    def series_count(self) -> int:
+        if self.known_series is not None:
+            return self.known_series
+        return 1 if self.timing.series is None else int(self.timing.series.max()) + 1
 
-    def _arranged(self, data: Any) -> Any:
-        """The model's own features, in its order. Other columns and new categories are left out."""
-        known: dict[Any, int] = {str(name): k for k, name in enumerate(self.features)}
-        categories = {name.partition("=")[0] for name in known if "=" in name}
-        used = categories | known.keys()
-        if not is_dicts(data):
-            given = set(map(str, data.columns))
-            for name in known:
-                if name not in given and (column := name.partition("=")[0]) not in given:
-                    raise InputError(f"the frame has no column {column!r}")
-        rows = [{str(k): v for k, v in row.items() if str(k) in used} for row in each_dict(data)]
-        if not rows:
-            return np.empty((0, len(known)))
-        return by_name(rows, known, categories - known.keys())[0][:, : len(known)]
+    @cached_property
+    def series(self) -> Ints:
+        return np.zeros(len(self), np.int64) if self.timing.series is None else self.timing.series
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return plan(len(self), self.timing)
+
+    @cached_property
+    def rounds(self) -> Ints:
+        """Each step's round within its series."""
+        return round_numbers(self.schedule, self.timing)
+
+    @cached_property
+    def due(self) -> Ints:
+        return due_steps(self.schedule)
+
+    def in_order(self, forecasts: Floats) -> Floats:
+        """The forecasts with each target's quantiles sorted, so that they never cross."""
+        if self.targets is None or self.levels is None:
+            return forecasts
+        rows = np.flatnonzero(~np.isnan(forecasts))
+        targets, ordered = self.targets[rows], forecasts.copy()
+        by_level = np.lexsort((self.levels[self.series[rows]], targets))
+        ordered[rows[by_level]] = forecasts[rows][np.lexsort((forecasts[rows], targets))]
+        return ordered
+
+
+class Outputs(NamedTuple):
+    """By row of the batch. `caches` and `weights` have no rows unless they were asked for."""
+
+    issued: Floats  # what is handed over: a forecast and its interval, or class probabilities
+    predictions: Floats  # the model's own number, before quantiles are put in order
+    caches: Floats = NO_ROWS  # what it kept about each row, or the start of that
+    weights: Floats = NO_ROWS
+
+    @property
+    def forecasts(self) -> Floats:
+        return self.issued[:, 0]

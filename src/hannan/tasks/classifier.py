@@ -56,7 +56,7 @@ class Classifier(Predictor):
     def update(self, label: Any, key: Hashable = None) -> None:
         """Learn from the row with this key, or else the latest without one. None drops the row."""
         if not is_among(label, self._positions, "a class"):
-            self._require_waiting(key)
+            self._waiting.require(key)
             self._meet(_newcomers([label], self._method.classes))
         self._train_row(self._positions.get(label, math.nan), key)
 

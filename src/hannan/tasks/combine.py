@@ -1,65 +1,80 @@
-"""Combine a whole table of forecasts."""
+"""Combine competing forecasts, perhaps with an interval around the result."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from hannan.arrays import Floats, read_only
-from hannan.learners.base import ExpertRule
-from hannan.regret.audit import Comparator, Questions, oracle_label
+from hannan.arrays import blocks
+from hannan.learners import conformal
+from hannan.losses.forecast import admit_forecasts
+from hannan.protocol.driver import Detail
+from hannan.regret.audit import Questions
 from hannan.regret.calibration import interval_record
-from hannan.regret.claims import expert_claim, member_claim
 from hannan.regret.findings import Findings
-from hannan.regret.scored import Scored
-from hannan.tasks.job import Combined, Job
-from hannan.tasks.method import Method
+from hannan.tasks.batch import Batch, Outputs
+from hannan.tasks.learners import Learned, Learners
+from hannan.tasks.task import Earlier, Wanted
+from hannan.tasks.weighing import Weighing
 
 
-@dataclass(frozen=True)
-class Combination(Job):
-    method: Method
+@dataclass(frozen=True, kw_only=True)
+class Combine(Weighing):
+    """A row's cache is the rule's, and then the interval tracker's."""
 
-    @property
-    def has_offset(self) -> bool:
-        return self.method.rule.corrects or self.problem.targets is not None
-
-    def findings(self, combined: Combined, names: Sequence[Hashable], asked: Questions) -> Findings:
-        asked, problem = replace(asked, segments=asked.segments or self.restarts), self.problem
-        found = problem.findings(combined.forecasts, partial(self._examine, combined, names, asked))
-        audit = replace(found.audit, oracle=oracle_label(self.restarts, problem.rounds.max()))
-        if self.interval is not None:
-            lower, upper = combined.intervals[:, :2].T
-            record = interval_record(self.interval, lower, upper, problem.outcomes)
-            audit = replace(audit, interval=record)
-        return replace(found, audit=audit)
-
-    def _examine(
-        self, combined: Combined, names: Sequence[Hashable], asked: Questions, scored: Scored
-    ) -> Findings:
-        found, rule = self.problem.examine(scored, names, asked), self.method.rule
-        audit = found.audit
-        if audit.scored_rows and self.member_count:
-            members = np.ascontiguousarray(combined.caches[scored.rows, : len(self._member_prior)])
-            claim, least = member_claim(self._member_prior, members, scored)
-            comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
-            return replace(found, audit=replace(audit, comparators=comparators), claim=claim)
-        if audit.scored_rows and isinstance(rule, ExpertRule) and self.pools is None:
-            # Putting quantiles in order lowers their total loss, so a bound on it still holds.
-            shown = scored._replace(forecasts=read_only(combined.unsorted[scored.rows]))
-            settings = self.method.on_gradient, self.prior, self.restarts
-            return replace(found, claim=expert_claim(rule, *settings, shown, asked))
-        return found
+    interval: float | None = None
 
     @property
-    def member_count(self) -> int:
-        """How many forecasts the rule chose among. A row's cache starts with them."""
-        return len(self._member_prior)
+    def sizes(self) -> tuple[int, int]:
+        tracked = conformal.CACHE_SIZE * bool(self._trackers)
+        return len(self.columns(False)), self.method.cache_size + tracked
 
-    def _detail(self) -> tuple[int, int]:
-        return len(self.prior), len(self._member_prior)
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"interval": self.interval and float(self.interval)}
+
+    def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
+        if not self._trackers:
+            return super().predict(learners, earlier, wanted)
+        batch, resumes = learners.batch, len(earlier.predictions) > 0
+        own, ends = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
+        ends = ends if resumes else np.empty((len(batch), 2))
+        outputs = super().predict(learners, earlier._replace(caches=own), wanted)
+        rows = np.column_stack([outputs.predictions, admit_forecasts(self.loss, batch.inputs)])
+        detail = Detail(caches=ends, earlier=earlier.predictions)
+        learners.quietly().run(self._trackers, rows, conformal.CACHE_SIZE, detail, "intervals")
+        caches = np.hstack([own, ends]) if resumes else outputs.caches
+        return outputs._replace(issued=np.hstack([outputs.issued, ends[:, :2]]), caches=caches)
+
+    def untaught(self, learners: Learners) -> Learned:
+        trackers = learners.untaught(self._trackers, "intervals") if self._trackers else {}
+        return super().untaught(learners) | trackers
+
+    def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
+        found = super().findings(batch, outputs, asked)
+        if self.interval is None:
+            return found
+        _, lower, upper = outputs.issued.T
+        record = interval_record(self.interval, lower, upper, batch.scored_outcomes)
+        return replace(found, audit=replace(found.audit, interval=record))
+
+    def columns(self, weighed: bool) -> Sequence[str]:
+        return ["forecast", *["lower", "upper"] * bool(self._trackers), *["offset"] * weighed]
+
+    def column(self, name: str, batch: Batch, outputs: Outputs) -> Any:
+        if name != "offset":
+            return super().column(name, batch, outputs)
+        if not self.has_offset(batch):
+            return 0 * outputs.forecasts
+        weights, experts = outputs.weights, batch.inputs
+        sums = [np.nansum(weights[rows] * experts[rows], axis=1) for rows in blocks(weights)]
+        return np.where(np.isnan(weights[:, 0]), np.nan, outputs.forecasts - np.concatenate(sums))
+
+    def has_offset(self, batch: Batch) -> bool:
+        return self.method.rule.corrects or batch.targets is not None
 
     @cached_property
-    def _member_prior(self) -> Floats:
-        return self.method.rule.member_prior(self.method.pooled)
+    def _trackers(self) -> list[Any]:
+        """Quantiles have none, so there is at most one."""
+        return [] if self.interval is None else [conformal.interval_tracker(self.interval, self.loss)]

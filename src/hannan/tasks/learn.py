@@ -1,27 +1,32 @@
 """Predict labels from features, over a whole table."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hannan.arrays import Floats
+from hannan.arrays import Floats, refuse_huge
+from hannan.compiling import stack
 from hannan.errors import InputError, require_positive
+from hannan.losses.forecast import LOG, NAMES, PINBALL, ForecastLoss
+from hannan.protocol.banks import Apart, WithFeatures
+from hannan.protocol.driver import Detail, drive
+from hannan.protocol.schedule import Timing, plan
+from hannan.regret.audit import Audit, Questions
+from hannan.regret.findings import Findings
+from hannan.regret.running import Payments, linear_payments
+from hannan.tasks.batch import Batch, Outputs
+from hannan.tasks.features import MOST_FEATURES, Features, refuse_huge_features, sparse_arrays
+from hannan.tasks.learners import Learned, Learners
+from hannan.tasks.linear_model import LinearModel
+from hannan.tasks.task import Earlier, Resumable, Wanted
 from hannan.learners.linear.descent import linear_descent
-from hannan.losses.forecast import LOG, NAMES, ForecastLoss
 from hannan.losses.label import LabelLoss, outputs_for
-from hannan.protocol.banks import WithFeatures
-from hannan.protocol.driver import Progress, drive
-from hannan.protocol.schedule import Timing
 from hannan.reductions.linear import linear_ensemble
 from hannan.reductions.supervised import OnDense
-from hannan.regret.audit import Audit
 from hannan.regret.linear import audit_linear
-from hannan.tasks.batch import LinearModel
-from hannan.tasks.features import MOST_FEATURES, sparse_arrays
-from hannan.tasks.job import Combined, Job, Start
 
 RULES = ("auto", "ogd")
 
@@ -34,7 +39,6 @@ class LinearMethod:
     classes: Sequence[Any] = ()
     averages: bool = False  # whether `ogd` pays to keep its average
 
-    cache_size = 0
 
     def __post_init__(self) -> None:
         if self.rule not in RULES:
@@ -51,14 +55,15 @@ class LinearMethod:
     def outputs(self) -> int:
         return outputs_for(len(self.classes))
 
-    @property
-    def kept_size(self) -> int:
-        """A state keeps a waiting row's probabilities."""
-        return self.outputs
-
-    def when_absent(self, column: str) -> float:
-        """A category's feature is 0 in a table that lacks it. Any other is missing."""
-        return 0.0 if "=" in column else math.nan
+    def settings(self) -> dict[str, Any]:
+        """As plain data, under the options' names."""
+        return {
+            "rule": f"linear {self.rule}",
+            "rate": None if self.rate is None else float(self.rate),
+            "loss": self.loss_name,
+            "quantile": self.loss.level if self.loss.kind == PINBALL else None,
+            "class": list(self.classes),
+        }
 
     def model(self, features: int) -> Any:
         if features * self.outputs > MOST_FEATURES:
@@ -68,63 +73,103 @@ class LinearMethod:
             return linear_descent(loss, features, self.outputs, self.rate, self.averages)
         return linear_ensemble(loss, features, self.outputs)
 
-    def forecaster(self, prior: Floats, level: float | None = None) -> OnDense:
-        return OnDense(self.model(len(prior)))
-
 
 @dataclass(frozen=True)
-class Learning(Job):
-    """The problem's "experts" are the features."""
+class Learn(Resumable):
+    """It issues a number or, for classes, the probabilities that its model gives."""
 
     method: LinearMethod
-    matrix: Any = None  # sparse features, into which the problem's rows point
 
-    def run(
-        self,
-        weights: bool = False,
-        members: bool = False,
-        start: Start | None = None,
-        progress: Progress | None = None,
-    ) -> Combined:
-        """With `weights`, the caches are the model's outputs. The models themselves keep none."""
-        bare = start and start._replace(caches=np.empty((len(start.caches), 0)))
-        result = super().run(weights, members, bare, progress)
-        if start is None:
-            return result._replace(caches=result.weights)
-        issued = np.isfinite(start.forecasts)[:, None]
-        return result._replace(caches=np.where(issued, start.caches, result.weights))
+    @property
+    def rule_name(self) -> str:  # type: ignore[override]
+        return self.method.rule
 
-    def audit(self, combined: Combined, names: Sequence[Hashable]) -> Audit:
-        problem = self.problem
-        features = problem.given if self.matrix is None else self.matrix
-        predictions = combined.caches if self.method.outputs > 1 else combined.forecasts[:, None]
-        data = features, problem.outcomes, predictions, problem.timing.series
-        return audit_linear(self.method.loss, *data, names)
+    @property
+    def loss(self) -> ForecastLoss:  # type: ignore[override]
+        return self.method.loss
 
-    def batch_model(self, names: Sequence[Any]) -> LinearModel:
-        """Run once more in the same order, with every label known at once."""
-        problem, order = self.problem, self.problem.schedule.order
-        if len(problem.series_levels) > 1:
-            raise InputError("there is a model for each series; learn from one to get its own")
-        rows = order if len(order) else slice(None)
-        problem = replace(
-            problem, given=problem.given[rows], outcomes=problem.outcomes[rows], timing=Timing()
-        )
-        job = replace(self, method=replace(self.method, averages=True), problem=problem)
-        bank, _ = job.fresh_banks()
-        drive([(bank, len(problem.outcomes))], problem.schedule, problem.given, problem.outcomes)
-        coefficients, intercepts, fills = bank.pick(0).model._batch_model()
-        return LinearModel(coefficients, intercepts, fills, names, self.method.classes)
-
-    def _detail(self) -> tuple[int, int]:
+    @property
+    def sizes(self) -> tuple[int, int]:
         return self.method.outputs, 0
 
-    def _forecasters(self) -> list[Any]:
-        model = self.method.model(len(self.prior))
-        return [OnDense(model) if self.matrix is None else model]
+    def settings(self) -> dict[str, Any]:
+        return self.method.settings()
 
-    def _banks(self, by_level: list[Any], whole: bool = False) -> Iterable[tuple[Any, int]]:
-        held = super()._banks(by_level, whole)
-        if self.matrix is None:
-            return held
-        return ((WithFeatures(bank, *sparse_arrays(self.matrix)), last) for bank, last in held)
+    def when_absent(self, name: Hashable) -> float:
+        """A category's feature is 0 in a table that lacks it. Any other is missing."""
+        return 0.0 if "=" in str(name) else math.nan
+
+    def check(self, batch: Batch) -> None:
+        labels = batch.scored_outcomes
+        if len(batch) != len(labels):
+            raise InputError(f"there are {len(batch)} rows but {len(labels)} labels")
+        if not len(batch):
+            raise InputError("there are no rows to learn from")
+        refuse_huge(labels)
+
+    def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
+        batch, outputs = learners.batch, self.method.outputs
+        chances = np.full((len(batch) * (outputs > 1), outputs), np.nan)
+        detail = Detail(chances, earlier=earlier.predictions, caches=earlier.caches)
+        predictions = learners.run(self._models(batch), batch.inputs, 0, detail, wrap=_reading(batch))
+        if not np.isfinite(predictions).all():
+            refuse_huge_features(Features(batch.inputs, len(batch.names), batch.sparse))
+            row = int(np.isfinite(predictions).argmin())
+            raise InputError(f"the model diverged by row {row}; lower the rate, or leave it out")
+        issued = chances if outputs > 1 else predictions[:, None]
+        return Outputs(issued, predictions, earlier.caches)
+
+    def untaught(self, learners: Learners) -> Learned:
+        return learners.untaught(self._models(learners.batch))
+
+    def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
+        data = _scored(batch, outputs)
+        return Findings(audit_linear(self.loss, *data, batch.timing.series, batch.names))
+
+    def payments(
+        self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
+    ) -> Payments:
+        return linear_payments(self.loss, *_scored(batch, outputs), batch.series, audit)
+
+    def columns(self, weighed: bool) -> Sequence[str]:
+        return ["forecast", *(f"p({label})" for label in self.method.classes)]
+
+    def column(self, name: str, batch: Batch, outputs: Outputs) -> Any:
+        classes, issued = self.method.classes, outputs.issued
+        if name != "forecast":
+            place = self.columns(False).index(name) - 1
+            return issued[:, place] if len(classes) > 2 else abs(1 - place - issued[:, 0])
+        if len(classes) <= 2:
+            return issued[:, 0]
+        likeliest = np.where(np.isnan(issued[:, 0]), -1, issued.argmax(axis=1))
+        if isinstance(batch.names, range):
+            return np.array(classes)[likeliest]
+        return np.array([*classes, None], dtype=object)[likeliest].tolist()
+
+    def batch_model(self, batch: Batch) -> LinearModel:
+        """Run once more in the same order, with every label known at once."""
+        if batch.series_count > 1:
+            raise InputError("there is a model for each series; learn from one to get its own")
+        rows = batch.schedule.order if len(batch.schedule.order) else slice(None)
+        models = replace(self, method=replace(self.method, averages=True))._models(batch)
+        bank = _reading(batch)(Apart(0, stack(models)))
+        data = batch.inputs[rows], batch.scored_outcomes[rows]
+        drive([(bank, len(batch))], plan(len(batch), Timing()), *data)
+        coefficients, intercepts, fills = bank.pick(0).model._batch_model()
+        return LinearModel(coefficients, intercepts, fills, batch.names, self.method.classes)
+
+    def _models(self, batch: Batch) -> list[Any]:
+        model = self.method.model(len(batch.names))
+        return [OnDense(model) if batch.sparse is None else model]
+
+
+def _reading(batch: Batch) -> Callable[[Any], Any]:
+    """Let a bank of models read the batch's features, wherever they are."""
+    if batch.sparse is None:
+        return lambda bank: bank
+    return lambda bank: WithFeatures(bank, *sparse_arrays(batch.sparse))
+
+
+def _scored(batch: Batch, outputs: Outputs) -> tuple[Any, Floats, Floats]:
+    labels = np.where(np.isnan(outputs.forecasts), np.nan, batch.scored_outcomes)
+    return batch.inputs if batch.sparse is None else batch.sparse, labels, outputs.issued

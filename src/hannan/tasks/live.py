@@ -10,7 +10,7 @@ import numpy as np
 
 from hannan.arrays import LARGEST, Floats
 from hannan.compiling import copy_into, unchecked
-from hannan.errors import InputError, is_among
+from hannan.errors import InputError
 from hannan.learners import conformal
 from hannan.losses.forecast import forecast_loss
 from hannan.protocol.driver import learn_one, predict_one
@@ -18,6 +18,7 @@ from hannan.tasks.method import Method
 from hannan.tasks.prior import Prior, prior_weights
 from hannan.tasks.roster import Roster
 from hannan.tasks.rules import Rule, find_rule
+from hannan.tasks.waiting import Waiting
 
 
 @dataclass(slots=True)
@@ -69,9 +70,8 @@ class Combiner:
         caches = np.zeros(self._method.cache_size), np.full(conformal.CACHE_SIZE, math.nan)
         self._spare = _Ticket(np.empty(0), *caches)
         self._unkeyed = self._latest = self._spare.copy()
-        self._is_open = False  # whether `_unkeyed` waits for an outcome
         self._is_fresh = False  # whether the model's scratch arrays still describe it
-        self._keyed: dict[Hashable, _Ticket] = {}
+        self._waiting = Waiting[_Ticket]()
         self._bind()
 
     @property
@@ -103,11 +103,8 @@ class Combiner:
         pandas' NA means absent. Give a `key` if other rows will be predicted before this one's
         outcome; no two waiting rows may share one.
         """
-        if key is not None and is_among(key, self._keyed):
-            raise InputError(
-                f"a forecast with the key {key!r} is already waiting for its outcome; "
-                "use another key, or drop that row with update(None, key)"
-            )
+        if key is not None:
+            self._waiting.require_free(key)
         ticket, roster = self._spare, self._roster
         if not roster.copy_usual(forecasts, ticket.row):
             self._take_in(roster.read(forecasts))
@@ -118,10 +115,10 @@ class Combiner:
             predict_one(self._tracker, _interval_row(ticket), ticket.interval)
         self._is_fresh = key is None
         if key is None:
-            self._spare, self._unkeyed, self._is_open = self._unkeyed, ticket, True
+            self._spare, self._unkeyed = self._unkeyed, ticket
         else:
-            ticket = self._keyed[key] = ticket.copy()
-        self._latest = ticket
+            ticket = ticket.copy()
+        self._latest = self._waiting[key] = ticket
         return ticket.forecast
 
     def update(self, outcome: float | None, key: Hashable = None) -> None:
@@ -131,12 +128,9 @@ class Combiner:
         """
         if not (isinstance(outcome, float) and abs(outcome) <= LARGEST) or self._roster.picky:
             outcome = self._roster.read_outcome(outcome)
-        if key is None and self._is_open:
-            ticket, self._is_open = self._unkeyed, False
-        else:
-            ticket, self._is_fresh = self._claim(key), False
+        ticket = self._waiting.claim(key)
         forecast = ticket.forecast
-        if not (self._is_fresh or len(ticket.cache)):
+        if not ((self._is_fresh and key is None) or len(ticket.cache)):
             forecast = self._predict(self._model, ticket.row, ticket.cache)
         self._is_fresh = False
         self._learn(self._model, ticket.row, forecast, outcome, ticket.cache)
@@ -144,24 +138,12 @@ class Combiner:
             row = _interval_row(ticket)
             learn_one(self._tracker, row, ticket.forecast, float(outcome), ticket.interval)
 
-    def _claim(self, key: Hashable) -> _Ticket:
-        if key is None and self._keyed:
-            oldest = next(iter(self._keyed))
-            raise InputError(
-                f"only rows with a key are waiting: pass the key, such as key={oldest!r}"
-            )
-        if key is None:
-            raise InputError("no forecast is waiting for an outcome: call predict first")
-        if not is_among(key, self._keyed):
-            raise InputError(f"no forecast with the key {key!r} is waiting for an outcome")
-        return self._keyed.pop(key)
-
     def _take_in(self, row: dict[Hashable, float]) -> None:
         if len(row) > len(self._roster.names):
             model = self._method.forecaster(prior_weights(self._prior, list(row)))
             copy_into(model, self._model)
             self._model, self._roster.names = model, list(row)
-            for ticket in self._spare, self._unkeyed, self._latest, *self._keyed.values():
+            for ticket in self._spare, self._unkeyed, self._latest, *self._waiting.values():
                 ticket.make_room(len(row))
         self._spare.row[:] = list(row.values())
 

@@ -1,15 +1,15 @@
 """A rule and a loss as a forecaster: what the whole-table run and the live object share."""
 
-import math
-from dataclasses import dataclass
+from typing import Any
+from dataclasses import asdict, dataclass
 
 from hannan.arrays import Floats
 from hannan.errors import InputError
 from hannan.learners.base import Forecaster, ForecastRule
-from hannan.losses.forecast import ForecastLoss
+from hannan.losses.forecast import NAMES, PINBALL, ForecastLoss
 from hannan.reductions import pooling
 from hannan.reductions.mixture import mixture
-from hannan.tasks.rules import Rule
+from hannan.tasks.rules import RULES, Rule
 
 MOST_EXPERTS = 10_000
 
@@ -29,14 +29,19 @@ class Method:
     def cache_size(self) -> int:
         return self.rule.cache_size(self.pooled) or pooling.CACHE_SIZE * self.pooled
 
-    @property
-    def kept_size(self) -> int:
-        """How many numbers a state keeps about a waiting row, beside its columns."""
-        return self.cache_size
-
-    def when_absent(self, column: str) -> float:
-        """What a column holds in a table that lacks it."""
-        return math.nan
+    def settings(self) -> dict[str, Any]:
+        """As plain data, under the options' names."""
+        names = [name for name, kind in RULES.items() if type(self.rule) is kind]
+        if not names:
+            raise InputError("only the built-in rules can be saved")
+        rule: Any = self.rule
+        return {
+            "rule": names[0],
+            **{name: None if value is None else float(value) for name, value in asdict(rule).items()},
+            "gradient": bool(self.on_gradient),
+            "loss": NAMES[self.loss.kind] if self.loss.kind >= 0 else "given",
+            "quantile": self.loss.level if self.loss.kind == PINBALL else None,
+        }
 
     def forecaster(self, prior: Floats, level: float | None = None) -> Forecaster:
         if len(prior) > MOST_EXPERTS:

@@ -8,16 +8,17 @@ import numpy as np
 
 from hannan.arrays import LARGEST, Floats, Ints
 from hannan.compiling import at, copy_into, entry, stack, unchecked
-from hannan.errors import InputError, is_among
+from hannan.errors import InputError
 from hannan.learners.linear.features import Sparse
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
 from hannan.reductions.supervised import Model, OnDense
-from hannan.tasks.batch import LinearModel
+from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.features import MOST_FEATURES, Features, sparse_arrays
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.vocabulary import Vocabulary
+from hannan.tasks.waiting import Waiting
 
 Row = tuple[Floats, Ints]
 
@@ -32,9 +33,8 @@ class Predictor:
     def __init__(self, method: LinearMethod) -> None:
         self._method, self._vocabulary, self._room = method, Vocabulary(), 0
         self._stack = stack([method.model(0)])
-        self._open: Row | None = None  # the latest row without a key, until its label comes
-        self._is_fresh = False  # whether the model's scratch arrays still describe it
-        self._keyed: dict[Hashable, Row] = {}
+        self._waiting = Waiting[Row]()
+        self._is_fresh = False  # whether the model's scratch arrays describe the row without a key
         self._bind()
 
     @property
@@ -47,40 +47,21 @@ class Predictor:
         )
 
     def _infer_row(self, features: Any, key: Hashable) -> float:
-        if key is not None and self._is_waiting(key):
-            raise InputError(f"a row with the key {key!r} is already waiting for its label")
+        if key is not None:
+            self._waiting.require_free(key)
         row = self._vocabulary.read_usual(features) or self._take_in(features)
         answer: float = self._infer(self._model, row[0], row[1])
         if not -math.inf < answer < math.inf:
             self._vocabulary.read(features)  # which names a number that is past the limit
             self._is_fresh = False
             raise InputError(_DIVERGED)
-        if key is None:
-            self._open, self._is_fresh = row, True
-        else:
-            self._keyed[key], self._is_fresh = row, False
+        self._waiting[key], self._is_fresh = row, key is None
         return answer
 
     def _train_row(self, label: float, key: Hashable) -> None:
-        if key is None and self._open is not None:
-            (values, columns), self._open = self._open, None
-        else:
-            self._require_waiting(key)
-            (values, columns), self._is_fresh = self._keyed.pop(key), False
-        self._train(self._model, values, columns, label, self._is_fresh)
+        values, columns = self._waiting.claim(key)
+        self._train(self._model, values, columns, label, self._is_fresh and key is None)
         self._is_fresh = False
-
-    def _is_waiting(self, key: Hashable) -> bool:
-        return self._open is not None if key is None else is_among(key, self._keyed)
-
-    def _require_waiting(self, key: Hashable) -> None:
-        if self._is_waiting(key):
-            return
-        if key is None and self._keyed:
-            oldest = next(iter(self._keyed))
-            raise InputError(f"only rows with a key are waiting: pass one, such as key={oldest!r}")
-        which = "call predict first" if key is None else f"none has the key {key!r}"
-        raise InputError(f"no row is waiting for a label: {which}")
 
     def _take_in(self, features: Any) -> Row:
         values, names, width = self._vocabulary.read(features)

@@ -1,0 +1,137 @@
+"""All that a job knows about some series: a journal of recent rows, and learners at both its ends.
+
+The checkpoint is a window of rounds behind. The head has seen every row, and is what an ordinary
+day goes on from. When the past changes, the head is made again from the checkpoint.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hannan.arrays import Flags, Ints
+from hannan.protocol.schedule import Timing
+from hannan.state.forgotten import Forgotten
+from hannan.state.journal import NO_EDITS, Edits, Journal
+from hannan.state.snapshot import AHEAD, Snapshot
+from hannan.tables.groups import group_series
+from hannan.tables.keys import number_keys
+from hannan.tasks.batch import Batch
+from hannan.tasks.learners import Learned, Learners
+from hannan.tasks.task import Resumable
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    settings: dict[str, Any]  # the job's
+    names: list[str]  # of the experts or features
+    clock: str  # the scale of the journal's times
+    is_dated: bool  # whether rows say when their outcomes are known
+    series_keys: pl.DataFrame | None
+    id_keys: pl.DataFrame | None
+    journal: Journal
+    checkpoint: Snapshot
+    head: Snapshot
+    forgotten: Forgotten
+    edits: Edits = NO_EDITS
+    run: int = 0  # the latest that changed it
+    settled_run: int = 0  # the latest that has reached the checkpoint, and cannot be edited away
+    earlier: "State | None" = None  # before the latest run, if that run has reached it
+
+    @cached_property
+    def pools(self) -> Ints:
+        """Each series' pool. A series on its own is a pool of one."""
+        if not self.settings["pool"]:
+            return np.arange(len(self.forgotten.count))
+        return group_series(self.series_keys, self.settings["pool"])
+
+    @cached_property
+    def present(self) -> Ints:
+        """For each series, the time of the latest forecast in its pool."""
+        return self.journal.latest(self.journal.is_issued, self.pools)
+
+    def reach_of(self, snapshot: Snapshot) -> Ints:
+        """For each series, the latest time that its pool's learners have predicted."""
+        return self.journal.latest(snapshot.stages != AHEAD, self.pools)
+
+    def batch(self, rows: Any) -> Batch:
+        journal, keys, levels, targets = self.journal.take(rows), self.series_keys, None, None
+        if keys is not None and isinstance(self.settings["quantile"], str):
+            levels = keys[:, -1].to_numpy()
+        if keys is not None and levels is not None and np.ptp(levels) > 0 and len(journal.time):
+            parts = group_series(keys, keys.columns[-1:])[journal.series], journal.time, journal.rank
+            targets = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])[0]
+        known_at = journal.known_at if self.is_dated else None
+        timing = Timing(journal.series, journal.time, known_at, journal.rank, self.settings["delay"])
+        return Batch(
+            self.names,
+            journal.inputs,
+            journal.outcome,
+            timing,
+            self.pools if self.settings["pool"] else None,
+            levels,
+            targets,
+            known_series=len(self.pools),
+        )
+
+    def untaught(self, task: Resumable) -> Learned:
+        return task.untaught(Learners(self.batch(slice(0))))
+
+    def of_rows(self, kept: Flags) -> "State":
+        if kept.all():
+            return self
+        journal = self.journal.take(kept)
+        used = np.bincount(journal.rank, minlength=1) > 0
+        return replace(
+            self,
+            id_keys=None if self.id_keys is None else self.id_keys[np.flatnonzero(used)],
+            journal=journal._replace(rank=(used.cumsum() - 1)[journal.rank]),
+            checkpoint=self.checkpoint.of_rows(kept),
+            head=self.head.of_rows(kept),
+            edits=self.edits.of_rows(kept),
+        )
+
+    def of_series(self, chosen: Flags) -> "State | None":
+        """These series alone. They must be whole pools."""
+        if chosen.all() or not chosen.any():
+            return self if chosen.any() else None
+        assert self.series_keys is not None
+        some, pools = self.of_rows(chosen[self.journal.series]), self.pools
+        return replace(
+            some,
+            series_keys=self.series_keys.filter(chosen),
+            journal=some.journal._replace(series=(chosen.cumsum() - 1)[some.journal.series]),
+            checkpoint=some.checkpoint.of_series(chosen, pools),
+            head=some.head.of_series(chosen, pools),
+            forgotten=Forgotten(*(each[chosen] for each in self.forgotten)),
+        )
+
+    def with_names(self, names: Sequence[str], task: Resumable) -> "State":
+        """With columns added at the end, or without the last ones."""
+        if list(names) == self.names:
+            return self
+        shared = min(len(names), len(self.names))
+        inputs = widened(self.journal.inputs[:, :shared], range(shared), names, task)
+        state = replace(self, names=list(names), journal=self.journal._replace(inputs=inputs))
+        return state.refitted(task, np.arange(len(self.pools)), self.pools)
+
+    def refitted(self, task: Resumable, series: Ints, old_pools: Ints) -> "State":
+        """Make room in the learners, which hold the series that are now at `series`."""
+        if not self.head.learned and not self.checkpoint.learned:
+            return self
+        pools = self.pools[series[np.unique(old_pools, return_index=True)[1]]]
+        fit = self.untaught(task), series, pools
+        return replace(self, checkpoint=self.checkpoint.fitted(*fit), head=self.head.fitted(*fit))
+
+
+def widened(inputs: Any, columns: Sequence[int], names: Sequence[str], task: Resumable) -> Any:
+    """Inputs at their places among more columns. A row that is wholly empty stays so."""
+    if list(columns) == list(range(len(names))):
+        return inputs
+    absent = np.array([task.when_absent(name) for name in names])
+    wide = np.where(np.isnan(inputs).all(axis=1, keepdims=True), np.nan, absent)
+    wide[:, list(columns)] = inputs
+    return wide

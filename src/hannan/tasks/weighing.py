@@ -1,0 +1,123 @@
+"""What combining and allocating share: a rule that weighs experts, and its claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from hannan.arrays import Floats, read_only
+from hannan.errors import InputError
+from hannan.learners.base import ExpertRule
+from hannan.losses.forecast import ForecastLoss, admit_forecasts
+from hannan.protocol.driver import Detail
+from hannan.regret.audit import Audit, Comparator, Questions
+from hannan.regret.claims import expert_claim, member_claim
+from hannan.regret.findings import Findings
+from hannan.regret.revisions import unless_revised
+from hannan.regret.running import Payments, expert_payments
+from hannan.regret.scored import Scored
+from hannan.tasks.batch import Batch, Outputs
+from hannan.tasks.learners import Learned, Learners
+from hannan.tasks.method import Method
+from hannan.tasks.prior import Prior, prior_weights
+from hannan.tasks.scoring import Scoring, check_forecasts
+from hannan.tasks.task import Earlier, Resumable, Wanted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weighing(Resumable):
+    rule_name: str
+    method: Method
+    prior: Prior = None
+    restarts: Sequence[int] = ()  # rounds before which every series starts afresh
+    has_weights = True
+
+    @property
+    def loss(self) -> ForecastLoss:  # type: ignore[override]
+        return self.method.loss
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return 1, self.method.cache_size
+
+    def settings(self) -> dict[str, Any]:
+        return self.method.settings()
+
+    def check(self, batch: Batch) -> None:
+        check_forecasts(self.loss, batch)
+
+    def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
+        batch, members = learners.batch, self.member_count
+        if not batch.names:
+            raise InputError("there is nothing to combine: there are no experts")
+        caches = earlier.caches
+        if not len(earlier.predictions):  # the audit needs only the members' forecasts
+            caches = np.empty((len(batch) * (wanted.findings and members > 0), members))
+        weights = np.zeros((len(batch) * wanted.weights, len(batch.names)))
+        predictions = learners.run(
+            self._forecasters(batch),
+            admit_forecasts(self.loss, batch.inputs),
+            self.method.cache_size,
+            Detail(weights, caches, earlier.predictions),
+        )
+        return Outputs(batch.in_order(predictions)[:, None], predictions, caches, weights)
+
+    def untaught(self, learners: Learners) -> Learned:
+        return learners.untaught(self._forecasters(learners.batch))
+
+    def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
+        asked = replace(asked, segments=asked.segments or self.restarts)
+        claiming = partial(self._claim, batch, outputs, asked)
+        found = Scoring(self.loss, batch).findings(outputs.forecasts, asked, claiming)
+        if batch.revised is None or batch.outcomes is None:
+            return found
+        return replace(found, claim=unless_revised(found.claim, batch.outcomes, batch.revised))
+
+    def payments(
+        self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
+    ) -> Payments:
+        scored = Scoring(self.loss, batch).scored(outputs.forecasts)
+        members = self._members(outputs, scored)
+        return expert_payments(scored, audit, segments or self.restarts, members)
+
+    def prior_by_name(self, names: Sequence[str]) -> dict[str, float]:
+        return dict(zip(names, prior_weights(self.prior, names).tolist(), strict=True))
+
+    def with_prior(self, prior: dict[str, float]) -> Self:
+        return replace(self, prior=prior)
+
+    @property
+    def member_count(self) -> int:
+        return len(self.member_prior)
+
+    @property
+    def member_prior(self) -> Floats:
+        return self.method.rule.member_prior(self.method.pooled)
+
+    def _claim(
+        self, batch: Batch, outputs: Outputs, asked: Questions, found: Findings, scored: Scored
+    ) -> Findings:
+        rule, audit, members = self.method.rule, found.audit, self._members(outputs, scored)
+        if members.size:
+            claim, least = member_claim(self.member_prior, members, scored)
+            comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
+            return replace(found, audit=replace(audit, comparators=comparators), claim=claim)
+        if not isinstance(rule, ExpertRule) or self.method.pooled:
+            return found
+        # Putting quantiles in order lowers their total loss, so a bound on it still holds.
+        shown = scored._replace(forecasts=read_only(outputs.predictions[scored.rows]))
+        settings = self.method.on_gradient, prior_weights(self.prior, batch.names), self.restarts
+        return replace(found, claim=expert_claim(rule, *settings, shown, asked))
+
+    def _members(self, outputs: Outputs, scored: Scored) -> Floats:
+        """The forecasts that a top-level combiner chose among, if they were kept."""
+        if not len(outputs.caches):
+            return outputs.caches
+        return np.ascontiguousarray(outputs.caches[scored.rows, : self.member_count])
+
+    def _forecasters(self, batch: Batch) -> list[Any]:
+        prior = prior_weights(self.prior, batch.names)
+        levels = [None] if batch.levels is None else np.unique(batch.levels)
+        return [self.method.forecaster(prior, level) for level in levels]
