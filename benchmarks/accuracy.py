@@ -12,7 +12,7 @@ from unittest.mock import patch
 import numpy as np
 
 import hannan
-from hannan.reductions import referee
+from hannan.reductions import top_combiner
 from hannan.reductions.auto import Auto, recipe
 
 TABLES = Path(__file__).parents[2] / "shared" / "data" / "forecasts"
@@ -49,7 +49,7 @@ PARTS = {
     "with only the first mixture": patch.object(Auto, "mixtures", Auto.mixtures[:1]),
 }
 CONSTANTS = [
-    *(patch.object(referee, "_BOLDNESS", value) for value in (0.25, 1.0)),
+    *(patch.object(top_combiner, "_BOLDNESS", value) for value in (0.25, 1.0)),
     *(patch.object(recipe, "PRIOR_VARIANCE", value) for value in (0.03, 0.3)),
     *(patch.object(recipe, "LONG", value) for value in (0.95, 0.99)),
     *(patch.object(recipe, "SHORT", value) for value in (0.6, 0.9)),

@@ -9,8 +9,9 @@ from hannan.compiling.cache import entry, on_compile, routine, unchecked
 from hannan.compiling.callbacks import Callback, Callbacks, callback, compile_callback
 from hannan.compiling.maths import clear, copy, dot, exp, larger, prefetch
 from hannan.compiling.parts import inline, part
+from hannan.compiling.saving import saved, saved_arrays
 from hannan.compiling.select import middle_two, runner_up
-from hannan.compiling.trees import at, copy_into, leaves, saved_arrays, stack
+from hannan.compiling.trees import at, copy_into, leaves, stack
 
 __all__ = [
     "Callback",
@@ -33,6 +34,7 @@ __all__ = [
     "prefetch",
     "routine",
     "runner_up",
+    "saved",
     "saved_arrays",
     "stack",
     "unchecked",

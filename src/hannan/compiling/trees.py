@@ -69,14 +69,3 @@ def _take(typing, stacked, index):  # type: ignore[no-untyped-def]
 @overload(at, jit_options={"_nrt": False, "forceinline": True})
 def _compiled_at(stacked, index):  # type: ignore[no-untyped-def]
     return lambda stacked, index: _take(stacked, index)
-
-
-def saved_arrays(part: Any, stacked: bool = False) -> dict[str, Any]:
-    """The arrays that hold what a part has learned, by their names in a state file."""
-    found: dict[str, Any] = {}
-    for name, field in part._asdict().items():
-        if isinstance(field, tuple):
-            found |= {f"{name}/{k}": v for k, v in saved_arrays(field, stacked).items()}
-        elif isinstance(field, np.ndarray) and field.ndim > stacked:
-            found[name] = field
-    return found

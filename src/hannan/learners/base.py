@@ -36,9 +36,9 @@ class Weigher(Protocol):
 class Forecaster(Protocol):
     """What the driver runs.
 
-    Most keep no caches. They predict a row again just before they learn from it, and `predict` may
-    write to scratch arrays only. One that needs what it said at the time writes that in the row's
-    cache, predicts each row once, and is handed the cache back with the outcome.
+    Most cache nothing about a row. They predict it again just before they learn from it, and
+    `predict` may write to scratch arrays only. One that needs what it said at the time writes that
+    in the row's cache, predicts each row once, and is handed the cache back with the outcome.
     """
 
     def predict(self, row: Floats, cache: Floats) -> float:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import part
+from hannan.compiling import part, saved
 from hannan.learners.base import ExpertRule, Feedback
 from hannan.learners.softmax import softmax
 
 
 @part
+@saved("variance", "corrected_regret", "exponent", "seen", "late", "handicap")
 class BOAState(NamedTuple):
     variance: Floats
     corrected_regret: Floats

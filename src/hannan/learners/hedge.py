@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import LARGEST, Floats
-from hannan.compiling import larger, part
+from hannan.compiling import larger, part, saved
 from hannan.errors import require, require_positive
 from hannan.learners.base import ExpertRule, Feedback
 from hannan.learners.claims import Claim, ExpertTrace
@@ -16,6 +16,7 @@ from hannan.learners.softmax import softmax
 
 
 @part
+@saved("rounds", "leak", "rate", "gap", "lead", "seen")
 class HedgeState(NamedTuple):
     boldness: float  # the factor on a tuned rate, and 0 for a fixed one
     share: float

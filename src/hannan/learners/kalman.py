@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import dot, larger, part
+from hannan.compiling import dot, larger, part, saved
 
 
 @part
+@saved("coefficients", "covariance")
 class Kalman(NamedTuple):
     """With a memory of 1 this is ridge regression, each row weighted by 1 / its noise.
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import larger, part
+from hannan.compiling import larger, part, saved
 from hannan.learners.base import ExpertRule, Feedback
 from hannan.learners.softmax import softmax
 
 
 @part
+@saved("regret", "squares", "seen", "handicap")
 class MLEWAState(NamedTuple):
     regret: Floats
     squares: Floats

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import entry, larger, part
+from hannan.compiling import entry, larger, part, saved
 from hannan.learners.base import ExpertRule, Feedback
 from hannan.learners.claims import Claim, ExpertTrace
 
 
 @part
+@saved("regret", "squares", "largest_square")
 class MLPolyState(NamedTuple):
     regret: Floats
     squares: Floats

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import copy, dot, larger, part
+from hannan.compiling import copy, dot, larger, part, saved
 from hannan.errors import InputError, require_positive
 from hannan.learners.base import Learner, first_point, require_bounded
 from hannan.learners.claims import Claim, Trace, at_most
@@ -15,6 +15,7 @@ from hannan.sets.base import ConvexSet
 
 
 @part
+@saved("domain", "point", "rounds", "largest_gradient")
 class OGDState(NamedTuple):
     """The step of round t is step / t^decay, over the largest gradient so far if `normalised`."""
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Flags, Floats
-from hannan.compiling import part
+from hannan.compiling import part, saved
 from hannan.errors import InputError, require_positive
 from hannan.learners.base import ForecastRule
 from hannan.losses.forecast import SQUARE, ForecastLoss, difference
@@ -18,6 +18,7 @@ _PENALTY_PER_SQUARED_ERROR = 25.0
 
 
 @part
+@saved("penalty", "errors", "penalised", "seen", "fit", "correction")
 class RidgeState(NamedTuple):
     """Learns a correction to the prior's mean. An absent expert counts as that mean."""
 

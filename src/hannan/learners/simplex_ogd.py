@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import part
+from hannan.compiling import part, saved
 from hannan.errors import require_positive
 from hannan.learners.base import ExpertRule, Feedback
 from hannan.learners.claims import Claim, ExpertTrace, measured
@@ -16,6 +16,7 @@ from hannan.sets.simplex import SimplexProjector
 
 
 @part
+@saved("learner")
 class SimplexOGDState(NamedTuple):
     learner: OGDState  # over the experts seen so far; a newcomer enters with no weight
     gradient: Floats  # scratch

@@ -24,8 +24,8 @@ class Detail(NamedTuple):
     """What to record about each row, if these have rows."""
 
     outputs: Floats = np.empty((0, 0))  # the vector that the model emits
-    caches: Floats = np.empty((0, 0))  # the first entries of each cached prediction
-    earlier: Floats = np.empty(0)  # predictions made before, with whole caches; infinite if none
+    caches: Floats = np.empty((0, 0))  # the first entries of each row's cache
+    earlier: Floats = np.empty(0)  # forecasts issued before, with whole caches; infinite if none
 
 
 def drive(

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import part
+from hannan.compiling import part, saved
 from hannan.losses.forecast import ABSOLUTE, PINBALL, SQUARE, ForecastLoss, difference
 
 _MEMORY = 0.9  # about ten rounds: enough to be steady, few enough to follow a season
 
 
 @part
+@saved("sums")
 class ErrorScale(NamedTuple):
     loss: ForecastLoss
     sums: Floats  # (2,) fading sums of the errors' sizes, and of 1

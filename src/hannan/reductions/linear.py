@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import clear, copy, larger, part
+from hannan.compiling import clear, copy, larger, part, saved
 from hannan.learners.base import Feedback
 from hannan.learners.hedge import HedgeState, exponential_weights
 from hannan.learners.linear.diagonal import CENTRE, Diagonal, diagonal
@@ -27,6 +27,7 @@ _OUTLIER = 20.0  # in typical errors
 
 
 @part
+@saved("constant", "diagonal", "newton", "opening", "top", "prior", "weights", "gains", "totals")
 class LinearEnsemble(NamedTuple):
     loss: LabelLoss
     constant: Floats  # the running prediction of a model without features

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import inline, part
+from hannan.compiling import inline, part, saved
 from hannan.learners.base import ExpertRule, Feedback, Weigher
 from hannan.losses.forecast import ForecastLoss, difference
 
 
 @part
+@saved("rule")
 class Mixture(NamedTuple):
     """Forecasts the weighted mean of the experts that are present."""
 

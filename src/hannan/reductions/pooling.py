@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import part
+from hannan.compiling import part, saved
 from hannan.learners.base import Forecaster
 from hannan.losses.forecast import LOG, ForecastLoss
 from hannan.reductions.error_scale import ErrorScale, error_scale
-from hannan.reductions.referee import Referee, referee
+from hannan.reductions.top_combiner import TopCombiner, top_combiner
 
-CACHE_SIZE = 4  # the referee's
+CACHE_SIZE = 4  # the top-level combiner's: two forecasts and their weights
 
 
 @part
+@saved("own", "pool")
 class Joined(NamedTuple):
     """A forecaster made of one series' state and its pool's."""
 
@@ -33,8 +34,9 @@ class Joined(NamedTuple):
 
 
 @part
+@saved("alone", "scale", "top")
 class Pooled(NamedTuple):
-    """Any rule, once for the series and once for its pool, with a referee between the two.
+    """Any rule, once for the series and once for its pool, with a combiner on top of the two.
 
     The pool's copy learns from rows divided by their series' typical error, so that large series
     do not drown small ones.
@@ -42,18 +44,18 @@ class Pooled(NamedTuple):
 
     alone: Forecaster
     scale: ErrorScale
-    referee: Referee
+    top: TopCombiner
     work: Floats  # scratch
 
     def predict_with(self, pool: Forecaster, row: Floats, cache: Floats) -> float:
         for v in range(2):
             cache[v] = (pool if v else self.alone).predict(row, cache[:0])
-        return self.referee.blend(cache)
+        return self.top.blend(cache)
 
     def learn_with(
         self, pool: Forecaster, row: Floats, forecast: float, outcome: float, cache: Floats
     ) -> None:
-        self.referee.settle(cache, outcome)
+        self.top.settle(cache, outcome)
         error, present = 0.0, 0
         for k in range(len(row)):
             if not math.isnan(row[k]):
@@ -70,7 +72,7 @@ class Pooled(NamedTuple):
             )
 
     def emit_with(self, pool: Forecaster, row: Floats, weights: Floats) -> None:
-        trust = self.referee.mixture.scores
+        trust = self.top.mixture.scores
         self.alone.emit(row, weights)
         pool.emit(row, self.work)
         for k in range(len(row)):
@@ -78,5 +80,5 @@ class Pooled(NamedTuple):
 
 
 def pooled(alone: Forecaster, pool: Forecaster, loss: ForecastLoss, experts: int) -> Joined:
-    own = Pooled(alone, error_scale(loss), referee(loss, np.ones(2)), np.zeros(experts))
+    own = Pooled(alone, error_scale(loss), top_combiner(loss, np.ones(2)), np.zeros(experts))
     return Joined(own, pool)

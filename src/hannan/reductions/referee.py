@@ -1,56 +1,5 @@
-"""AdaHedge over a few members' forecasts, with a regret bound that allows for late outcomes."""
+"""The bound of the top-level combiner, under its former name."""
 
-import math
-from typing import NamedTuple
+from hannan.reductions.top_combiner import top_bound as referee_bound
 
-import numpy as np
-
-from hannan.arrays import Floats, Ints
-from hannan.compiling import copy, part
-from hannan.learners.hedge import exponential_weights, tuned_bound
-from hannan.losses.forecast import ForecastLoss
-from hannan.reductions.mixture import Mixture
-
-# Half of AdaHedge's rate: the members are close, so there is more to lose by chasing their noise.
-_BOLDNESS = 0.5
-
-
-@part
-class Referee(NamedTuple):
-    """Its cache holds the members' forecasts, and then the weights that they were given.
-
-    The mixability gap is measured from those weights, however stale. What delay costs therefore
-    enters the gap and lowers the rate, with no constant to set.
-    """
-
-    mixture: Mixture
-
-    def blend(self, cache: Floats) -> float:
-        members = len(self.mixture.prior)
-        forecast = self.mixture.predict(cache[:members], cache[:0])
-        copy(cache[members : 2 * members], self.mixture.scores)
-        return forecast
-
-    def settle(self, cache: Floats, outcome: float) -> None:
-        members = len(self.mixture.prior)
-        forecast = self.mixture.predict(cache[:members], cache[:0])
-        copy(self.mixture.scores, cache[members:])
-        self.mixture.learn(cache[:members], forecast, outcome, cache[:0])
-
-
-def referee(loss: ForecastLoss, prior: Floats) -> Referee:
-    rule = exponential_weights(len(prior), None, share=0.0, boldness=_BOLDNESS)
-    return Referee(Mixture(rule, loss, False, prior, *np.zeros((3, len(prior)))))
-
-
-def referee_bound(prior: Floats, spreads: Floats, overlaps: Floats, starts: Ints) -> float:
-    """The bound against every member, summed over series that begin at `starts`.
-
-    A row's spread is its members' largest loss minus their smallest. Its overlap adds up the
-    spreads of the later rows that were forecast before its outcome was known.
-    """
-    choice, surprise = _BOLDNESS * math.log(len(prior)), math.log(prior.sum() / prior.min())
-    delay = (2 + 8 * (1 + surprise) / choice) * spreads * overlaps
-    squares = np.add.reduceat(spreads**2 + delay, starts)
-    widest = np.maximum.reduceat(spreads, starts)
-    return float(tuned_bound(surprise, choice, choice, squares, widest).sum())
+__all__ = ["referee_bound"]

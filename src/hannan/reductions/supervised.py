@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple, Protocol
 
 from hannan.arrays import LARGEST, Floats
-from hannan.compiling import part
+from hannan.compiling import part, saved
 from hannan.learners.linear.features import Dense, Sparse
 
 
@@ -19,6 +19,7 @@ class Model(Protocol):
 
 
 @part
+@saved("model")
 class OnDense(NamedTuple):
     model: Model
 
@@ -33,6 +34,7 @@ class OnDense(NamedTuple):
 
 
 @part
+@saved("model")
 class OnSparse(NamedTuple):
     """The driver's row is where the features start and stop in these arrays."""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import at, dot, part, stack
+from hannan.compiling import at, dot, part, saved, stack
 from hannan.learners.base import ExpertRule, Feedback, Weigher
 from hannan.learners.claims import Claim, ExpertTrace
 from hannan.learners.fixed_share import FixedShare
@@ -22,6 +22,7 @@ _MEMBERS = [
 
 
 @part
+@saved("top", "members")
 class TrackerState(NamedTuple):
     """Its members and its top are exponential weights, whose scores add up to 1."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Flags, Floats
-from hannan.compiling import inline, larger, part
+from hannan.compiling import inline, larger, part, saved
 from hannan.errors import require_count
 from hannan.sets.base import CompiledSet
 
@@ -36,6 +36,7 @@ def project_on_simplex(point: Floats, total: float) -> None:
 
 
 @part
+@saved("allowed")
 class SimplexProjector(NamedTuple):
     allowed: Flags  # the other coordinates are held at 0
 

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import copy, inline, part
+from hannan.compiling import copy, inline, part, saved
 from hannan.losses.label import LabelLoss
 
 ROUNDS, LONGEST, ERROR, LENGTH = range(4)
 
 
 @part
+@saved("coefficients", "intercepts", "lag", "intercept_lag", "totals")
 class LinearDescent(NamedTuple):
     """A missing feature counts as 0."""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import clear, inline, part
+from hannan.compiling import clear, inline, part, saved
 from hannan.learners.linear.opening import LOPSIDED, OPENING
 
 # A feature's record is one row, so that a sparse update touches one cache line for it.
@@ -18,6 +18,7 @@ _STRAY = 0.01  # the share of rows in which a feature that lies far from 0 may b
 
 
 @part
+@saved("records", "intercepts", "early", "rounds")
 class Diagonal(NamedTuple):
     """A Kalman filter that keeps only the variances. Features that are 0 cost nothing.
 

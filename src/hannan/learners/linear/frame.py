@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import larger, part
+from hannan.compiling import larger, part, saved
 
 LEAST, NEXT_LEAST, NEXT_MOST, MOST = range(4)
 
@@ -15,6 +15,7 @@ _LOPSIDED = 100.0  # a range this many times its inner range comes from one wild
 
 
 @part
+@saved("places", "counts", "origin", "sums", "since", "extremes")
 class Frame(NamedTuple):
     """Place 0 is the constant. A feature gets the next place when it is first not 0."""
 

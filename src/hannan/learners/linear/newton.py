@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import clear, dot, inline, part
+from hannan.compiling import clear, dot, inline, part, saved
 from hannan.learners.linear.frame import Frame, frame
 
 # A row takes time in the square of the features. Past this many, these learners retire.
@@ -14,6 +14,7 @@ MOST_FEATURES = 256
 
 
 @part
+@saved("frame", "hessians", "moments", "coefficients")
 class Newton(NamedTuple):
     """Each row adds a quadratic model of its loss. The learners minimise the sum, plus a penalty.
 

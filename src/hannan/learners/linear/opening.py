@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import part
+from hannan.compiling import part, saved
 
 OPENING = 10  # values
 LOPSIDED = 20.0  # a range this many times its inner range comes from one wild value
 
 
 @part
+@saved("labels", "taken")
 class Opening(NamedTuple):
     labels: Floats  # the first few, in ascending order
     taken: Ints  # (1,)

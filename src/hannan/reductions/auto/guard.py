@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import copy, inline, larger, middle_two, part, runner_up
+from hannan.compiling import copy, inline, larger, middle_two, part, runner_up, saved
 
 WILD = 20.0  # typical errors. No honest forecast is this far out, even with heavy tails.
 _OUT_OF_SCALE = 200.0  # times the series' present size, as when units are mixed up
 _RANGE_MEMORY = 0.998  # a yearly peak in daily data is still half remembered
 
 
-class Summary(NamedTuple):
+class RowStats(NamedTuple):
     """The tame forecasts of one row."""
 
     mean: float  # under the prior; NaN if there are none
@@ -22,6 +22,7 @@ class Summary(NamedTuple):
 
 
 @part
+@saved("outcomes", "seen", "latest")
 class Guard(NamedTuple):
     """A wild forecast counts as absent. To be wild it must be far from the others, and strange.
 
@@ -35,30 +36,30 @@ class Guard(NamedTuple):
     tame: Floats  # scratch: the row without its wild forecasts
     work: Floats  # scratch
 
-    def screen_ahead(self, row: Floats, usual: float) -> tuple[Summary, float, float]:
+    def screen_ahead(self, row: Floats, usual: float) -> tuple[RowStats, float, float]:
         """Fill `tame` before the outcome is known. Also gives its lower and upper median."""
         copy(self.tame, row)
-        summary = self.summarise()
-        if math.isnan(summary.mean):
-            return summary, math.nan, math.nan
+        stats = self.summarise()
+        if math.isnan(stats.mean):
+            return stats, math.nan, math.nan
         lower, upper = self.medians(math.nan)
         centre = min(max(self.latest[0], lower), upper)
-        if self.has_strangers(summary, centre):
+        if self.has_strangers(stats, centre):
             usual = usual if self.has_past() else abs(centre) / 4
             if self.drop_wild(centre, max(usual, self.medians(centre)[0])):
-                summary, (lower, upper) = self.summarise(), self.medians(math.nan)
-        return summary, lower, upper
+                stats, (lower, upper) = self.summarise(), self.medians(math.nan)
+        return stats, lower, upper
 
-    def screen_behind(self, row: Floats, outcome: float, usual: float) -> Summary:
+    def screen_behind(self, row: Floats, outcome: float, usual: float) -> RowStats:
         """Fill `tame` once the outcome is known, so that a lone expert who was right is heard."""
         self.latest[0] = outcome
         _widen(self.outcomes, outcome, outcome)
         copy(self.tame, row)
-        summary = self.summarise()
-        if self.has_strangers(summary, outcome) and self.drop_wild(outcome, usual):
-            summary = self.summarise()
-        _widen(self.seen, min(summary.least, outcome), max(summary.most, outcome))
-        return summary
+        stats = self.summarise()
+        if self.has_strangers(stats, outcome) and self.drop_wild(outcome, usual):
+            stats = self.summarise()
+        _widen(self.seen, min(stats.least, outcome), max(stats.most, outcome))
+        return stats
 
     def age(self) -> None:
         for end in range(2):
@@ -67,7 +68,7 @@ class Guard(NamedTuple):
     def has_past(self) -> bool:
         return self.outcomes[0] <= self.outcomes[1]
 
-    def has_strangers(self, row: Summary, centre: float) -> bool:
+    def has_strangers(self, row: RowStats, centre: float) -> bool:
         return self.is_strange(row.least, centre) or self.is_strange(row.most, centre)
 
     def is_strange(self, value: float, centre: float) -> bool:
@@ -88,7 +89,7 @@ class Guard(NamedTuple):
                 self.tame[k], dropped = math.nan, True
         return dropped
 
-    def summarise(self) -> Summary:
+    def summarise(self) -> RowStats:
         total, mass, below, most = 0.0, 0.0, -math.inf, -math.inf
         for k in range(len(self.tame)):
             value, prior = self.tame[k], self.prior[k]
@@ -97,7 +98,9 @@ class Guard(NamedTuple):
             mass += 0.0 if absent else prior
             below = larger(below, -math.inf if absent else -value)
             most = larger(most, -math.inf if absent else value)
-        return Summary(min(max(total / mass, -below), most) if mass > 0 else math.nan, -below, most)
+        return RowStats(
+            min(max(total / mass, -below), most) if mass > 0 else math.nan, -below, most
+        )
 
     def medians(self, centre: float) -> tuple[float, float]:
         """Those of the tame forecasts or, unless `centre` is NaN, of their distances from it."""

@@ -8,14 +8,14 @@ import numpy as np
 from hannan.arrays import Floats
 from hannan.learners.base import ForecastRule
 from hannan.learners.kalman import kalman
-from hannan.losses.forecast import ForecastLoss
-from hannan.reductions.auto.council import council
+from hannan.losses.forecast import SQUARE, ForecastLoss
+from hannan.reductions.auto.ensemble import ensemble
 from hannan.reductions.auto.guard import guard
 from hannan.reductions.auto.signals import signals
-from hannan.reductions.auto.state import CACHE_SIZE, AutoState, Voice
+from hannan.reductions.auto.state import AutoModel, AutoState
 from hannan.reductions.error_scale import error_scale
 from hannan.reductions.pooling import Joined
-from hannan.reductions.referee import referee
+from hannan.reductions.top_combiner import top_combiner
 
 # Memories, as the share kept each round: everything, about 50 rounds, and about 5.
 ALWAYS, LONG, SHORT = 1.0, 0.98, 0.8
@@ -42,30 +42,33 @@ class Auto(ForecastRule):
         return self._build(loss, prior, pooled=True)
 
     def cache_size(self, pooled: bool) -> int:
-        return CACHE_SIZE
+        """It follows from the recipe's sizes, whatever the loss and the experts."""
+        return int(self._build(ForecastLoss(SQUARE), np.ones(1), pooled).own.cache_size())
 
     def _build(self, loss: ForecastLoss, prior: Floats, pooled: bool) -> Joined:
         history = signals([LONG, SHORT, 0.0])
 
-        def voice(prior: Floats) -> Voice:
+        def model(prior: Floats) -> AutoModel:
             corrector = kalman(len(history.memories), LONG, PRIOR_VARIANCE)
-            return Voice(council(loss, prior, self.mixtures, self.ridges), corrector, np.zeros(3))
+            return AutoModel(
+                ensemble(loss, prior, self.mixtures, self.ridges), corrector, np.zeros(3)
+            )
 
         own = AutoState(
-            voices=2 if pooled else 1,
+            models=2 if pooled else 1,
             corrects=self.corrects,
             guard=guard(prior),
             scale=error_scale(loss),
             noise=error_scale(loss),
             signals=history,
-            voice=voice(prior),
-            referee=referee(loss, self.member_prior(pooled)),
+            model=model(prior),
+            top=top_combiner(loss, self.member_prior(pooled)),
             shares=np.zeros(3),
         )
-        return Joined(own, voice(prior if pooled else prior[:0]))
+        return Joined(own, model(prior if pooled else prior[:0]))
 
     def member_prior(self, pooled: bool) -> Floats:
-        """Half for the mean, which is hard to beat; the rest for the councils and corrections."""
+        """Half for the mean, which is hard to beat; the rest for the ensembles and corrections."""
         if not self.corrects:
             return np.array([1 / 2, 1 / 2])
         return np.array([1 / 2, 1 / 4, *([1 / 8, 1 / 8] if pooled else [1 / 4])])

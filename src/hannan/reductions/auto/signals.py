@@ -1,17 +1,18 @@
-"""What a series' own past says about the council's next error."""
+"""What a series' own past says about the ensemble's next error."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import part
+from hannan.compiling import part, saved
 from hannan.losses.forecast import difference
 
 
 @part
+@saved("sums", "counts")
 class Signals(NamedTuple):
-    """The council's mean error at several memories, then the latest outcome minus its forecast."""
+    """The ensemble's mean error at several memories, then the latest outcome minus its forecast."""
 
     memories: Floats  # the last is 0, for the latest round's outcomes
     sums: Floats

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import dot, part
+from hannan.compiling import dot, part, saved
 
 # Equal columns leave ever smaller rounding errors, and below this their squares underflow.
 _NEGLIGIBLE = 1e-150
 
 
 @part
+@saved("factor", "rotated_targets")
 class LeastSquares(NamedTuple):
     """A QR factorisation kept by rotations, which stays accurate where an inverse would drift.
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import at, inline, part, stack
+from hannan.compiling import at, inline, part, saved, stack
 from hannan.learners.kalman import kalman
 from hannan.learners.mlewa import MLEWA
 from hannan.losses.forecast import ForecastLoss, difference
@@ -19,7 +19,9 @@ MOST_RIDGE_EXPERTS = 128
 _AVERAGES = 2  # the mean and the median come first among the members
 
 
-class Lesson(NamedTuple):
+class ScaledFeedback(NamedTuple):
+    """An outcome, and how much to make of it."""
+
     outcome: float
     unit: float  # the series' typical error, which is the ridges' constant feature
     scale: ErrorScale
@@ -28,16 +30,20 @@ class Lesson(NamedTuple):
 
 
 @part
-class Council(NamedTuple):
+@saved("mixtures", "ridges", "combiner", "places", "placed")
+class Ensemble(NamedTuple):
     """Its cache holds the members' forecasts, and then its own."""
 
     mixtures: Any  # a stack of ML-EWA
     memories: Floats
     ridges: Any  # a stack; they regress the mean's error on a constant and on deviations from it
-    chair: Mixture
+    combiner: Mixture
     places: Ints  # each expert's place among the ridges' features; 0 until it is seen
     placed: Ints  # (1,)
     deviations: Floats  # scratch
+
+    def cache_size(self) -> int:
+        return len(self.combiner.prior) + 1
 
     def propose(
         self, row: Floats, mean: float, median: float, unit: float, within: Any, cache: Floats
@@ -51,30 +57,30 @@ class Council(NamedTuple):
         )
         for j in range(len(self.ridges.memory)):
             cache[first + j] = clip(mean + at(self.ridges, j).estimate(features), within)
-        members = len(self.chair.prior)
-        cache[members] = self.chair.predict(cache[:members], cache[:0])
+        members = len(self.combiner.prior)
+        cache[members] = self.combiner.predict(cache[:members], cache[:0])
         return cache[members]
 
-    def review(self, row: Floats, mean: float, lesson: Lesson, cache: Floats) -> None:
-        """The members try the row again, but the chair judges what they said at the time."""
-        outcome, members = lesson.outcome, len(self.chair.prior)
+    def review(self, row: Floats, mean: float, feedback: ScaledFeedback, cache: Floats) -> None:
+        """The members try the row again, but the combiner judges what they said at the time."""
+        outcome, members = feedback.outcome, len(self.combiner.prior)
         for j in range(len(self.memories) + 1):
-            is_chair = j == len(self.memories)
-            learner = self.chair if is_chair else at(self.mixtures, j)
-            shown = cache[:members] if is_chair else row
+            is_combiner = j == len(self.memories)
+            learner = self.combiner if is_combiner else at(self.mixtures, j)
+            shown = cache[:members] if is_combiner else row
             forecast = learner.predict(shown, cache[:0])
             learner.study(
-                shown, cache[members] if is_chair else forecast, outcome, lesson.importance
+                shown, cache[members] if is_combiner else forecast, outcome, feedback.importance
             )
         for k in range(len(row)):
             if self.places[k] == 0 and not math.isnan(row[k]):
                 self.placed[0] += 1
                 self.places[k] = self.placed[0]
-        features = self.deviations[: self.deviate(row, mean, lesson.unit)]
+        features = self.deviations[: self.deviate(row, mean, feedback.unit)]
         for j in range(len(self.ridges.memory)):
             ridge = at(self.ridges, j)
-            error = lesson.scale.surprise(mean + ridge.estimate(features), outcome)
-            ridge.correct(features, error, lesson.noise)
+            error = feedback.scale.surprise(mean + ridge.estimate(features), outcome)
+            ridge.correct(features, error, feedback.noise)
 
     def age(self) -> None:
         for j in range(len(self.memories)):
@@ -95,7 +101,7 @@ class Council(NamedTuple):
 
     def credit(self, row: Floats, share: float, weights: Floats) -> tuple[float, float]:
         """Add `share` of the latest proposal's weights. Returns the mean's and the median's."""
-        trust, first = self.chair.scores, _AVERAGES + len(self.memories)
+        trust, first = self.combiner.scores, _AVERAGES + len(self.memories)
         for j in range(len(self.memories)):
             for k in range(len(row)):
                 weights[k] += share * trust[_AVERAGES + j] * self.mixtures.scores[j, k]
@@ -115,21 +121,21 @@ def clip(value: float, within: tuple[float, float]) -> float:
     return min(max(value, within[0]), within[1])
 
 
-def council(
+def ensemble(
     loss: ForecastLoss,
     prior: Floats,
     mixtures: list[tuple[bool, float]],
     ridges: list[tuple[float, float]],
-) -> Council:
+) -> Ensemble:
     """A mixture is (on gradient, memory), and a ridge is (memory, prior variance)."""
     room = 1 + (min(len(prior), MOST_RIDGE_EXPERTS) if ridges else 0)
     filters = [kalman(room, *settings) for settings in ridges or [(1.0, 1.0)]]
     members = _AVERAGES + len(mixtures) + len(ridges)
-    return Council(
+    return Ensemble(
         mixtures=stack([mixture(MLEWA(), loss, prior, gradient) for gradient, _ in mixtures]),
         memories=np.array([memory for _, memory in mixtures]),
         ridges=stack(filters, slice(len(ridges))),
-        chair=mixture(MLEWA(), loss, np.ones(members), on_gradient=True),
+        combiner=mixture(MLEWA(), loss, np.ones(members), on_gradient=True),
         places=np.zeros(len(prior), dtype=np.int64),
         placed=np.zeros(1, dtype=np.int64),
         deviations=np.zeros(room),

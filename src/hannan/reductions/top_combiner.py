@@ -1,0 +1,60 @@
+"""AdaHedge over a few members' forecasts, with a regret bound that allows for late outcomes."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hannan.arrays import Floats, Ints
+from hannan.compiling import copy, part, saved
+from hannan.learners.hedge import exponential_weights, tuned_bound
+from hannan.losses.forecast import ForecastLoss
+from hannan.reductions.mixture import Mixture
+
+# Half of AdaHedge's rate: the members are close, so there is more to lose by chasing their noise.
+_BOLDNESS = 0.5
+
+
+@part
+@saved("mixture")
+class TopCombiner(NamedTuple):
+    """Its cache holds the members' forecasts, and then the weights that they were given.
+
+    The mixability gap is measured from those weights, however stale. What delay costs therefore
+    enters the gap and lowers the rate, with no constant to set.
+    """
+
+    mixture: Mixture
+
+    def cache_size(self) -> int:
+        return 2 * len(self.mixture.prior)
+
+    def blend(self, cache: Floats) -> float:
+        members = len(self.mixture.prior)
+        forecast = self.mixture.predict(cache[:members], cache[:0])
+        copy(cache[members : 2 * members], self.mixture.scores)
+        return forecast
+
+    def settle(self, cache: Floats, outcome: float) -> None:
+        members = len(self.mixture.prior)
+        forecast = self.mixture.predict(cache[:members], cache[:0])
+        copy(self.mixture.scores, cache[members:])
+        self.mixture.learn(cache[:members], forecast, outcome, cache[:0])
+
+
+def top_combiner(loss: ForecastLoss, prior: Floats) -> TopCombiner:
+    rule = exponential_weights(len(prior), None, share=0.0, boldness=_BOLDNESS)
+    return TopCombiner(Mixture(rule, loss, False, prior, *np.zeros((3, len(prior)))))
+
+
+def top_bound(prior: Floats, spreads: Floats, overlaps: Floats, starts: Ints) -> float:
+    """The bound against every member, summed over series that begin at `starts`.
+
+    A row's spread is its members' largest loss minus their smallest. Its overlap adds up the
+    spreads of the later rows that were forecast before its outcome was known.
+    """
+    choice, surprise = _BOLDNESS * math.log(len(prior)), math.log(prior.sum() / prior.min())
+    delay = (2 + 8 * (1 + surprise) / choice) * spreads * overlaps
+    squares = np.add.reduceat(spreads**2 + delay, starts)
+    widest = np.maximum.reduceat(spreads, starts)
+    return float(tuned_bound(surprise, choice, choice, squares, widest).sum())

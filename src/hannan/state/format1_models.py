@@ -1,0 +1,37 @@
+"""Learners and cached predictions as format 1 saved them, brought to today's names and layout."""
+
+import numpy as np
+
+from hannan.arrays import Floats
+
+_RENAMED = {
+    "voice": "model",
+    "council": "ensemble",
+    "chair": "combiner",
+    "referee": "top",
+    "lessons": "rows_learned",
+}
+
+# The default's cache had fixed places: 8 for the top-level combiner, 2 medians and 4 signals, and
+# then 8 for each ensemble. What they had room for, and did not use, is dropped.
+_MEDIANS, _ENSEMBLES, _PER_ENSEMBLE = 8, 14, 8
+_TOP_MEMBERS = {("auto", False): 3, ("auto", True): 4, ("convex", False): 2, ("convex", True): 2}
+_ENSEMBLE_MEMBERS = {"auto": 7, "convex": 5}
+
+
+def upgrade_models(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Format 1 saved every array by its field's name, so scratch space and settings remain."""
+    return {
+        "/".join(_RENAMED.get(name, name) for name in path.split("/")): array
+        for path, array in arrays.items()
+    }
+
+
+def upgrade_caches(rule: str, pooled: bool, caches: Floats) -> Floats:
+    """`caches` has a row for each row that waits for its outcome."""
+    if rule not in _ENSEMBLE_MEMBERS:
+        return caches
+    kept = [*range(2 * _TOP_MEMBERS[rule, pooled]), *range(_MEDIANS, _ENSEMBLES)]
+    for first in range(_ENSEMBLES, _ENSEMBLES + (1 + pooled) * _PER_ENSEMBLE, _PER_ENSEMBLE):
+        kept += range(first, first + _ENSEMBLE_MEMBERS[rule] + 1)
+    return caches.take(kept, axis=-1)
