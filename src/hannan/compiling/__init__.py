@@ -1,23 +1,27 @@
 """How plain Python becomes one compiled, cached loop.
 
 A *part* is a NamedTuple of arrays, numbers and other parts. Compiled code calls the very methods
-that Python sees. An *entry* is a function that Python calls; it is compiled once for each
-composition of parts and kept on disk.
+that Python sees. An *entry* is a function that Python calls; it runs uncompiled until compiling
+pays, and is then compiled once for each composition of parts and kept on disk.
 """
 
-from hannan.compiling.cache import entry, on_compile, routine, unchecked
+from hannan.compiling.cache import cache_folder
 from hannan.compiling.callbacks import Callback, Callbacks, callback, compile_callback
 from hannan.compiling.maths import clear, copy, dot, exp, larger, prefetch
 from hannan.compiling.parts import inline, part
+from hannan.compiling.pricing import cells
 from hannan.compiling.saving import saved, saved_arrays
 from hannan.compiling.select import middle_two, runner_up
+from hannan.compiling.tiers import entry, on_compile, routine, tier, unchecked
 from hannan.compiling.trees import at, copy_into, leaves, stack
 
 __all__ = [
     "Callback",
     "Callbacks",
     "at",
+    "cache_folder",
     "callback",
+    "cells",
     "clear",
     "compile_callback",
     "copy",
@@ -37,5 +41,6 @@ __all__ = [
     "saved",
     "saved_arrays",
     "stack",
+    "tier",
     "unchecked",
 ]

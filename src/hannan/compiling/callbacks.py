@@ -14,9 +14,10 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from hannan.arrays import Floats
+from hannan.compiling.linking import INLINED
 from hannan.compiling.parts import part
 
 Function = Callable[[Floats, Floats, Floats], float]
@@ -28,8 +29,18 @@ _SIGNATURE = types.float64(*[types.CPointer(types.float64), types.intp] * 3)
 _active = threading.local()
 
 
+def _call(address: int, *arrays: Floats) -> float:
+    places = (number for array in arrays for number in (array.ctypes.data, array.size))
+    return np.float64(_PROTOTYPE(int(address))(*places))
+
+
+@overload(_call, strict=False, jit_options=INLINED)
+def _compiled_call(address, first, second, third):  # type: ignore[no-untyped-def]
+    return lambda address, first, second, third: _call_pointer(address, first, second, third)
+
+
 @intrinsic
-def _call(typing, address, first, second, third):  # type: ignore[no-untyped-def]
+def _call_pointer(typing, address, first, second, third):  # type: ignore[no-untyped-def]
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = []
         for kind, value in zip(signature.args[1:], args[1:], strict=True):

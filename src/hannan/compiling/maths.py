@@ -8,19 +8,20 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
+from hannan.compiling.linking import INLINED
 from hannan.compiling.parts import inline
 
-_INLINED = {"fastmath": {"contract", "nsz"}, "_nrt": False, "forceinline": True}
+_INLINED = INLINED | {"fastmath": {"contract", "nsz"}}  # the order of their operations matters
 
 
 def larger(first: float, second: float) -> float:
     """The larger of two numbers, neither of them NaN."""
-    return max(first, second)
+    return second if second > first else first
 
 
 def exp(power: float) -> float:
     """e to a power of at most 700, and exactly 0 below -700."""
-    return math.exp(power) if power > -700 else 0.0
+    return np.exp(power if power > -700 else -math.inf)
 
 
 @inline

@@ -7,31 +7,31 @@ from typing import Any, TypeVar
 
 from numba import types
 from numba.core.typing.templates import infer_getattr, make_overload_method_template
-from numba.extending import overload, register_jitable
+from numba.extending import overload
+
+from hannan.compiling.linking import INLINED
+from hannan.compiling.uncompiled import twin
 
 Class = TypeVar("Class", bound=type)
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-# Enough to vectorise sums. Full fastmath would delete the checks for NaN and infinity.
-ARITHMETIC = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-
-# Without reference counting nothing can be allocated, so parts carry their own scratch arrays.
-_INLINED = {**ARITHMETIC, "_nrt": False, "forceinline": True}
 
 _VERBS: dict[str, list[str]] = {}
 
 
 def part(cls: Class) -> Class:
     """Let compiled code call the methods of this NamedTuple."""
-    for name, member in vars(cls).items():
+    for name, member in list(vars(cls).items()):
         if inspect.isfunction(member) and not name.startswith("_"):
             _register(name, member)
+            setattr(cls, name, twin(member))
     return cls
 
 
 def inline(function: Function) -> Function:
     """Let parts call this plain function. It may not allocate."""
-    return register_jitable(**_INLINED)(function)
+    uncompiled = twin(function)
+    overload(uncompiled, strict=False, jit_options=INLINED)(lambda *_: function)
+    return uncompiled
 
 
 def _register(verb: str, method: Callable[..., Any]) -> None:
@@ -45,9 +45,9 @@ def _register(verb: str, method: Callable[..., Any]) -> None:
 
     @wraps(method)
     def choose(self: Any, *_: Any) -> Any:
-        return getattr(self.instance_class, verb)
+        return inspect.unwrap(getattr(self.instance_class, verb))
 
-    overload(choose, strict=False, jit_options=_INLINED)(choose)
+    overload(choose, strict=False, jit_options=INLINED)(choose)
     template = make_overload_method_template(types.BaseNamedTuple, verb, choose, inline="never")
 
     # Numba's overload_method would hide a field of this name in everyone else's named tuples.

@@ -8,6 +8,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 
+from hannan.compiling.linking import INLINED
+
 Part = TypeVar("Part")
 
 
@@ -66,6 +68,6 @@ def _take(typing, stacked, index):  # type: ignore[no-untyped-def]
     return _without_first_axis(stacked)(stacked, types.uintp), generate
 
 
-@overload(at, jit_options={"_nrt": False, "forceinline": True})
+@overload(at, jit_options=INLINED)
 def _compiled_at(stacked, index):  # type: ignore[no-untyped-def]
     return lambda stacked, index: _take(stacked, index)

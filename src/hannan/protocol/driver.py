@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import chain, pairwise, takewhile
+from itertools import chain, pairwise
 from threading import Event, Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hannan.arrays import LARGEST, Floats, Ints, read_only, refuse_huge
-from hannan.compiling import copy, entry, inline, prefetch
+from hannan.compiling import cells, copy, entry, inline, leaves, prefetch
 from hannan.learners.base import Forecaster
 from hannan.protocol.schedule import Schedule, longest_wait
 from hannan.threads import side_by_side
@@ -18,6 +18,8 @@ Progress = Callable[[int, int], None]  # rows done, rows in all
 
 # The loop returns to Python this often, to report progress and to let Ctrl-C through.
 _CELLS_AT_A_TIME = 1 << 21
+# At first it returns sooner, so that a run which proves slower than expected is soon compiled.
+_FIRST_STEPS = 256
 
 
 class Detail(NamedTuple):
@@ -52,8 +54,9 @@ def drive(
         nonlocal done
         bank, first, last = work
         learned, caches = np.array([schedule.due.searchsorted(first)]), np.zeros((ring, cache_size))
-        for start in takewhile(lambda _: not over.is_set(), range(first, last, stride)):
-            stop = min(start + stride, last)
+        stop = first
+        while stop < last and not over.is_set():
+            start, stop = stop, min(stop + min(stride, max(stop, _FIRST_STEPS)), last)
             if not _take_steps(bank, *data, start, stop, learned, forecasts, caches, detail):
                 refuse_huge(rows)
             with counting:
@@ -69,7 +72,13 @@ def drive(
     return forecasts
 
 
-@entry
+def _work_left(bank: Any, schedule: Schedule, step: int) -> int:
+    """Of the whole run, so that a large one is compiled from its first bank on."""
+    model = bank.pick(schedule.series_of(schedule.row_of(step)))
+    return (schedule.rows - step) * (cells(model) + 3 * len(list(leaves(model))))
+
+
+@entry(work=_work_left)
 def _take_steps(
     bank: Any,
     schedule: Schedule,

@@ -51,7 +51,7 @@ def _levels(rounds: int, switches: int) -> int:
     return int(levels)
 
 
-@entry
+@entry(work=lambda losses, ending: losses.size * len(ending))
 def _sweep(
     losses: Floats, bounds: Ints, order: Ints, ending: Floats, history: Floats, totals: Floats
 ) -> None:

@@ -51,7 +51,7 @@ def best_mixes(
     return mixes
 
 
-@routine
+@routine(work=lambda all_forecasts: all_forecasts.size * (10 + all_forecasts.shape[1]))
 def _solve_each(
     smooth: bool | None,
     kinked: bool | None,

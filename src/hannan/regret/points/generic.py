@@ -81,7 +81,7 @@ def _walls(domain: ConvexSet) -> Floats:
     return np.array(walls)
 
 
-@routine
+@routine(work=lambda rows, starts, visits: visits * (rows.size + starts.shape[2] ** 2))
 def _search_each(
     evaluator: Evaluator,
     projector: Projector,
