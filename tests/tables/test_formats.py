@@ -71,6 +71,7 @@ FORMS = {
     "t.jsonl": lambda frame: frame.write_ndjson().encode(),
     "t.jsonl.gz": lambda frame: gzip.compress(frame.write_ndjson().encode()),
     "t.xlsx": untidy_workbook,
+    "t.xls": lambda frame: csv(frame, separator="\t"),
     "-": csv,
 }
 TASKS = {
@@ -113,7 +114,7 @@ def test_errors_name_file_row_and_column(saved, form):
         TASKS["combine"](saved(form, FORMS[form](bad)), by="shop")
 
 
-@pytest.mark.parametrize("form", [form for form in FORMS if form != "-"])
+@pytest.mark.parametrize("form", [form for form in FORMS if form not in ("-", "t.xls")])
 def test_a_file_cut_short_is_refused(saved, form):
     with pytest.raises(InputError, match=form):
         read_table(saved(form, FORMS[form](CLEAN)[:-20]))
@@ -132,14 +133,37 @@ def test_expansion_is_limited(saved, monkeypatch, form):
         ("t.zip", zipped({"a.csv": "", "b.csv": ""}), "must hold one file"),
         ("t.jsonl", b'{"y": 1}\n\n[1]\n', "line 3: each line must be an object"),
         ("t.jsonl", b'{"y": 1, "y": 2}', "line 1: 'y' is given more than once"),
+        ("t.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel's old format"),
+        ("t.xls", b"<html><table>", "HTML or XML"),
         ("t.jsonl", b"", "has no rows"),
         ("t.xlsx", workbook(), "holds no table"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_refusals(saved, name, content, message):
     with pytest.raises(InputError, match=message):
         read_table(saved(name, content))
+
+
+def test_merged_cells_and_far_cells(saved):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    sheet = book.active
+    for row in ["Title"], ["shop", "y", "a"], [7, 1, 2], [None, 3, 4], [None, 5, 6], [8, 7, "x"]:
+        sheet.append(row)
+    sheet.merge_cells("A1:C1")
+    sheet.merge_cells("A3:A4")
+    sheet["XFD4"], sheet["XFD1048576"], sheet["A900000"] = 9, 9, "The end"
+    book.save(file)
+    table = read_table(saved("t.xlsx", file.getvalue()))
+    assert table.cells.rows() == [
+        ("7", "1", "2"),
+        ("7", "3", "4"),
+        (None, "5", "6"),
+        ("8", "7", "x"),
+    ]
+    assert table.place(3) == "row 6"
+    assert "row 900000 ('The end')" in table.notes[1]
+    assert table.notes[2] == "Skipped 2 cells to the right of the table."
 
 
 def test_several_sheets_need_a_choice(saved):

@@ -1,3 +1,4 @@
+import os
 from datetime import UTC, datetime
 
 import polars as pl
@@ -42,6 +43,20 @@ def test_a_failure_changes_nothing(tmp_path):
     with pytest.raises(InputError, match=r"cannot write .*nested\.csv"):
         write_outputs({earlier: "new", tmp_path / "nested.csv": pl.DataFrame({"a": [[1]]})})
     assert [(path, path.read_text()) for path in tmp_path.iterdir()] == [(earlier, "old")]
+
+
+def test_every_output_is_synced_through_a_handle_that_can_write(tmp_path, monkeypatch):
+    sizes = []
+
+    def sync(handle):
+        os.write(handle, b"")  # fails on a handle for reading, as syncing does on Windows
+        sizes.append(os.fstat(handle).st_size)
+
+    monkeypatch.setattr(os, "fsync", sync)
+    frame = pl.DataFrame({"a": [1]})
+    contents = {"a.csv": frame, "folder": frame, "a.html": "x", "made": lambda p: p.write_text("x")}
+    write_outputs({tmp_path / name: content for name, content in contents.items()})
+    assert sorted(sizes) == sorted(p.stat().st_size for p in tmp_path.rglob("*") if p.is_file())
 
 
 def test_links_and_permissions_survive(tmp_path):

@@ -61,7 +61,7 @@ def test_the_time_is_found(panel_of, content, name):
         ("t,y,a\n1,1,2\n2,1,2\n1,1,2\n", {"time": "t"}, "line 4, .* as line 2; .*--by.*--id"),
         ("t,i,y,a\n1,x,1,2\n1,x,1,2\n", {"time": "t", "id": ["i"]}, "same time and id as line 2"),
         ("y,a,b\n1,2,none yet\n1,2,none yet\n1,2,3\n", {}, "line 2, column 'b'"),
-        ("y,a,b\n1,2,12%\n", {}, "column 'b': '12%' is not a number; .* without a unit"),
+        ("y,a,b\n1,2,12 MW\n", {}, "column 'b': '12 MW' is not a number; .* without a unit"),
         ("y,a,b\n1,2,$12\n", {}, "is not a number; .* without a unit"),
         ("day,h,y,a\n1,1,1,2\n1,2,1,2\n", {"id": ["day", "h"]}, "--id needs the time"),
         ("y,a,b\n1,2,40 MW\n", {}, "column 'b': '40 MW' is not a number"),

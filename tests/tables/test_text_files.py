@@ -3,10 +3,12 @@
 from datetime import date
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
 from hannan.errors import InputError
+from hannan.state.keys import unite_keys
 from hannan.tables import read_table
 
 CLEAN = "day,city,y,météo,ar\n2024-01-12,Zürich,1200.5,1190.25,\n2024-01-13,NA,-3.5,4,7\n"
@@ -37,6 +39,23 @@ FORMS = {
     "separator after the rows": CLEAN.replace(",\n", ",,\n").replace("7\n", "7,\n"),
     "padding": CLEAN.replace(",", " , "),
     "missing word": CLEAN.replace(",\n", ",#N/A\n"),
+    "comments with commas": "# one, two, three, four, five\n" + CLEAN,
+    "comments within": CLEAN.replace("\n2", '\n# a 5" pipe, 3, 4, 5, 6, 7\n2'),
+    "row commented out": CLEAN + "#2024-01-14,Zürich,9,9,9\n",
+    "note within": CLEAN.replace(",\n", ",\nMeter replaced in May, 2023\n"),
+    "padded note within": CLEAN.replace(",\n", ",\nNew method from here,,,,\n"),
+    "footer": CLEAN + "\nSource: an office, 2024\n1) provisional\nExported,2024-02-01\nRows:,2\n",
+    "long footer": CLEAN + "Figures are rounded, revised, and, at times, wrong, or late\n",
+    "footer after spaces": CLEAN.replace(",\n", ",NA\n").replace(",", " ") + "Source: an office\n",
+    "units": CLEAN.replace("ar\n", "ar\n,,MW,MW,m3/s\n"),
+    "units everywhere": CLEAN.replace("ar\n", "ar\nyyyy-mm-dd,name,[°C],%,kW\n"),
+    "header again": CLEAN.replace(",\n", ",\nday,city,y,météo,ar\n"),
+    "groups above the header": ",,outcome,model,model\n" + CLEAN,
+    "names in a second row": CLEAN.replace("météo,ar", "models,\n,,,météo,ar"),
+    "levels as pandas writes": CLEAN.replace(
+        "day,city,y,météo,ar", ",,obs,fc,fc\n,,y,météo,ar\nday,city,,,"
+    ),
+    "brackets": CLEAN.replace("-3.5", "(3.5)"),
     "header case": CLEAN.replace("city,y", "City,Y"),
 }
 
@@ -84,6 +103,15 @@ def test_tiny_files_keep_their_accents(table_of, encoding, key):
         ("n,y,a\nx,1,2\nz,3,4\nTotal,4,6\n", "line 4, column 'n': .* row of totals"),
         (bytes(range(256)), "data.csv is not text"),
         ("y,a\n1,2\n".encode("utf-16-le"), "is not plain text"),
+        ("y,a,b\n1,2,3\n4,5\n", "line 3: .* it is short"),
+        ("d,y,a\n2024-01-01,1,2,3\n2024-01-02,4,5,6\n", "line 2: .* header"),
+        ("y,a\n1,5.2%\n2,5.1\n", "line 2, column 'a': '5.2%' is a percentage"),
+        ("y,a\n1,(-2)\n2,3\n", "line 2, column 'a': .* is not a number"),
+        ("sku,what,Jan 2024,Feb 2024\np,y,1,2\np,a,3,4\n", "dates run across the columns"),
+        (",2023,2024\ny,1,2\na,3,4\n", "dates run across the columns"),
+        ("seen,model\ny,a\n1,2\n", r"no column 'y'.* second header row: line 2 \('y, a'\)"),
+        (",seen,model\n,y,a\nday,,\n2024-01-01,1,2\n", "no column 'y'.* second header row"),
+        ("y,a,a\nMW,MW,MW\n1,2,3\n", "the header has two rows"),
         ("y,^a$\n1,2\n", "takes for a pattern"),
     ],
 )
@@ -95,6 +123,85 @@ def test_refusals(panel_of, content, message):
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1234), (",", 1.234)])
 def test_decimal_settles_an_ambiguous_number(table_of, decimal, value):
     assert table_of("y;a\n1;1,234\n", decimal=decimal).numbers(["a"]).item() == value
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "k,y,a\n#1,1,2\n#2,3,4\n#3,,\n",
+        "k,y,a\n#red,1,2\nblue,3,4\nblue,5,6\n",
+        "k,y,a\n#N/A,1,2\n7,3,4\n8,5,6\n",
+        "k,y,a\nnorth,,\nnorth,1,2\nsouth,3,4\n",
+        ",y,a\nnorth,,\nnorth,1,2\nsouth,3,4\n",
+        "k,y,a\nWeek 1,1,2\nWeek 2,3,4\nWeek 3,,\n",
+        "k,y,a\n2024-01-01,1,2\n2024-01-02,3,4\n\n2024-01-03,,\n",
+        "k,y,a\n2024-01-01,1,2\n2024-01-02,3,4\n3 Jna 2024,5,\n",
+        "k,y,a\nOslo,1,2\nBern,3,4\n\nNew York, 5,\n",
+        "k,y,a\nOslo,1,2\nBern,3,4\nEU: north,5,6\n",
+        "k,y,a\nAnn,,pear\nBo,1,pear\nCy,2,plum\n",
+        "k,y,a\nAnn,n.d.,pear\nBo,1,pear\nCy,2,plum\n",
+        "k,y,a\n1,1,2\n2,3,4\noops,5,6\n",
+        "#k,y,a\nred,round,apple\nred,long,chili\ngreen,long,bean\n",
+        "# a script made this\n# k,y,a\n1,2,3\n4,5,6\n7,8,9\n",
+    ],
+)
+def test_a_row_that_may_be_data_is_kept(table_of, content):
+    table = table_of(content)
+    assert (len(table), table.columns[1:]) == (3, ["y", "a"])
+
+
+def test_what_is_skipped_is_said(table_of):
+    table = table_of("Load\ny,a\nMW,MW\n1,2\n3,4\n\nSource: us\n")
+    assert table.notes == [
+        "Skipped 1 row above the header: line 1 ('Load').",
+        "Skipped 2 rows of notes, units or a second header row: line 3 ('MW, MW'), "
+        "line 7 ('Source: us').",
+    ]
+    assert table.place(1) == "line 5"
+    assert not table_of(CLEAN).notes
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['"y" "a"\n"7" 1 2\n"x" 3 4\n', "y\ta\n1\t1\t2\n2\t3\t4\n", '"y","a"\n"1",1,2\n"2",3,4'],
+)
+def test_row_names_of_r(panel_of, content):
+    panel = panel_of(content)
+    assert (panel.outcomes.tolist(), panel.forecasts.tolist()) == ([1, 3], [[2], [4]])
+
+
+def test_labels_of_merged_cells_run_down(table_of):
+    rows = "EU,a,,1\n,,,2\n,b,5,3\n,,,4\nUS,a,,5\n,,,6\n"
+    table = table_of("zone,shop,a,y\n" + rows)
+    assert table.text("zone").to_list() == ["EU"] * 4 + ["US"] * 2
+    assert table.text("shop").to_list() == [*"aabbaa"]
+    assert table.text("a").count() == 1
+
+
+@pytest.mark.parametrize("rows", ["5,1\n,2\n,3\n", "EU,1\n,2\nEU,3\n,4\n"])
+def test_other_empty_cells_stay_empty(table_of, rows):
+    assert table_of("k,y\n" + rows).text("k")[1] is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("5.2%", 0.052), ("5,2 %", 0.052), ("-7%", -0.07), ("(5.2%)", -0.052), ("(1,200.5)", -1200.5)],
+)
+def test_percentages_and_brackets(table_of, cell, value):
+    assert table_of(f"y;a\n1;{cell}\n").numbers(["a"]).item() == value
+
+
+def test_levels_that_differ_by_rounding_are_one(panel_of):
+    levels = [0.15, 0.15000000000000002, float(np.float32(0.15)), 1 / 3, 1 - 2 / 3, 1e-9, 0.150001]
+    rows = "".join(f"{k},{level},1,2\n" for k, level in enumerate(levels))
+    panel = panel_of("t,q,y,a\n" + rows, time="t", quantile="q")
+    assert panel.levels.tolist() == [1e-9, 0.15, 0.150001, 1 / 3]
+
+
+def test_a_saved_level_keeps_its_series():
+    saved, given = pl.DataFrame({"q": [0.1 + 0.05, 0.5]}), pl.DataFrame({"q": [0.15, 0.5, 0.9]})
+    _, old, new = unite_keys(saved, given)
+    assert (old.tolist(), new.tolist()) == ([0, 1], [0, 1, 2])
 
 
 def test_dashes_below_the_header_are_no_round(panel_of):

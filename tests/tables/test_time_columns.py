@@ -37,12 +37,78 @@ def read(when, known=None, outcome=1.0, **notation):
         ("2024-01-13 24:00", datetime(2024, 1, 14)),
         ("1/13/2024 12:05 AM", datetime(2024, 1, 13, 0, 5)),
         ("1/13/2024 2:05:09 pm", datetime(2024, 1, 13, 14, 5, 9)),
+        *(
+            (cell, datetime(2024, 1, 13, 2))
+            for cell in (
+                *("2024-01-13T02", "2024-01-13 02", "20240113T0200", "2024-01-13 02:00 IST"),
+                *("2024-01-13 02:00 A", "13.01.2024 2B:00", "2024-01-13 02:00*"),
+                *("13.01.2024 02:00 - 13.01.2024 03:00", "2024-01-13 02:00 - 03:00"),
+                *("2024-01-13T02:00/2024-01-13T03:00", "1/13/2024 2:00 AM to 3:00 AM"),
+                *("13.01.2024 02:00 - 13.01.2024 03:00 (CET/CEST)", "2024-01-13 - 02:00"),
+            )
+        ),
+        *(
+            (cell, datetime(2024, 1, 13, 13, tzinfo=UTC))
+            for cell in (
+                *("2024-01-13 14:00 CET", "2024-01-13 14:00:00 Europe/Paris", "2024-01-13T13Z"),
+                *("2024-01-13 13:00 UTC", "2024-01-13 8:00 AM EST", "2024-01-13 14:00 GMT+1"),
+                *("2024-01-13T14:00+01:00[Europe/Paris]", "2024-01-13 18:30 +0530 IST"),
+                *("13/01/2024 14:00 (CET) - 13/01/2024 15:00 (CET)", "2024-01-13T06-07"),
+                *("2024-01-13 14:00 - 15:00 CET", "2024-01-13T13:00Z/2024-01-13T14:00Z"),
+                "2024-01-13 10:00 America/Argentina/Buenos_Aires",
+            )
+        ),
+        *(
+            (cell, date(2024, 1, 13))
+            for cell in (
+                *("2024-01-13/2024-01-19", "13.01.2024-19.01.2024", "2024-01-13 UTC"),
+                *("13 Jan 2024 to 19 Jan 2024", "13 - Jan - 2024"),
+            )
+        ),
+        ("01.2020", date(2020, 1, 1)),
+        ("2019/20", date(2019, 1, 1)),
+        ("2001-02", date(2001, 2, 1)),
         ("2024-01-13T14:30:00Z", datetime(2024, 1, 13, 14, 30, tzinfo=UTC)),
         ("2024-01-13 14:30:00-03:30", datetime(2024, 1, 13, 18, tzinfo=UTC)),
     ],
 )
 def test_spellings_are_found_and_parsed(panel_of, cell, expected):
     assert panel_of(f'when,y,a\n"{cell}",1,2\n').keys["when"].to_list() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1999-00", "2000-01", "2001-02"], ["1999-01-01", "2000-01-01", "2001-01-01"]),
+        (["2001-02", "2001-03"], ["2001-02-01", "2001-03-01"]),
+        (["11.2019", "12.2019", "1.2020"], ["2019-11-01", "2019-12-01", "2020-01-01"]),
+        ([11.2019, 12.2019, 1.202], ["2019-11-01", "2019-12-01", "2020-01-01"]),
+        ([1.2019, 1.202, 1.2021], ["1.2019", "1.202", "1.2021"]),
+        (
+            ["2024-01-13 22:00-23:00", "2024-01-13 23:00-00:00"],
+            ["2024-01-13 22:00:00", "2024-01-13 23:00:00"],
+        ),
+    ],
+)
+def test_the_column_settles_a_spelling(cells, expected):
+    assert [*map(str, read(cells).keys["when"])] == expected
+
+
+def test_an_exchange_rate_is_no_month(panel_of):
+    assert panel_of("y,a\n1.2,1.2020\n1.2,1.2013\n1.3,1.1999\n").experts == ["a"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("zones", [["CEST", "CEST", "CET", "CET"], ["Europe/Paris"] * 4])
+def test_named_zones_tell_the_autumn_hours_apart(zones, step):
+    cells = [f"2024-10-27 0{hour}:00 {zone}" for hour, zone in zip("1223", zones, strict=True)]
+    assert np.diff(read(cells[::step]).time).tolist() == [step * HOUR] * 3
+
+
+def test_a_day_starts_in_its_named_zone(panel_of):
+    rows = "".join(f"2024-06-13 {hour}:00 Asia/Tokyo,1,2\n" for hour in (1, 23))
+    start = datetime(2024, 6, 12, 15, tzinfo=UTC).timestamp() * 1e6
+    assert panel_of("when,y,a\n" + rows, round="day").time.tolist() == [start] * 2
 
 
 @pytest.mark.parametrize(("order", "month"), [("day-first", 2), ("month-first", 1)])
@@ -65,6 +131,8 @@ def test_known_at_tells_the_date_order_of_the_time():
         ([1.0, float("nan")], None, "row 1, column 'when': the time is missing"),
         (["2024-01-01 10:00Z", "2024-01-01 11:00"], None, "row 1, .* has no time zone"),
         (["2024-01-01 10:00Z"], ["2024-01-02 11:00"], "only one of"),
+        (["2024-01-01 10:00 CET", "2024-01-01 11:00 XYZ"], None, "row 1, .* 'XYZ' is not known"),
+        (["2024-03-31 02:30 Europe/Paris"], None, "row 0, .* skip"),
         (["2024-01-01"], [5], "both be dates or both be numbers"),
         ([1, 2], [2, 2], "row 1, column 'known': .* later than"),
         ([1, 2], [2, None], "row 1, column 'known': the row has an outcome"),

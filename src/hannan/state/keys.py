@@ -8,7 +8,7 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.names import loose_name
-from hannan.tables.keys import number_keys
+from hannan.tables.keys import number_keys, without_rounding_errors
 
 
 def unite_keys(
@@ -31,8 +31,17 @@ def unite_experts(saved: list[str], given: Sequence[Any]) -> tuple[list[str], li
     return list(places), [places[name] for name in given]
 
 
+def _as_saved(levels: pl.Series, saved: pl.Series) -> pl.Series:
+    """A state may hold the level 0.15 as 0.15000000000000002."""
+    held = saved.filter(saved.is_between(0, 1)).unique().sort().to_numpy()
+    spellings = dict(zip(without_rounding_errors(held), held, strict=True))
+    return levels.replace({meant: kept for meant, kept in spellings.items() if meant not in held})
+
+
 def _one_column(saved: pl.Series, given: pl.Series) -> pl.Series:
     """A key's type can change with the file: 1 and 2 are integers until 06 joins them."""
+    if saved.dtype == given.dtype == pl.Float64:
+        given = _as_saved(given, saved)
     if saved.dtype.is_numeric() and given.dtype.is_numeric():
         kind: Any = pl.Float64 if saved.dtype.is_float() or given.dtype.is_float() else pl.Int64
     elif saved.dtype == pl.Datetime and given.dtype == pl.Datetime:

@@ -1,20 +1,39 @@
 """Dates and times written as text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import polars as pl
 
 from hannan.errors import CellError
+from hannan.tables.clocks import (
+    CLOCK,
+    DAY_AND_CLOCK,
+    ZONE,
+    offsets,
+    since_midnight,
+    split_clock,
+    stated_offsets,
+)
 from hannan.tables.notation import DATE_ORDERS
 
-_DAY_AND_CLOCK = (
-    r"(?i)^(?P<day>.+?)(?:[T\s,]+(?P<hour>[01]?[0-9]|2[0-4]):(?P<minute>[0-5][0-9])"
-    r"(?::(?P<second>[0-5][0-9](?:[.,][0-9]+)?))?\s*(?P<half>[ap]m)?\s*"
-    r"(?P<zone>Z|UTC|GMT|(?P<sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
-)
+_UNTIL = r"(?:\s+(?:-|to)\s+|\s*[\u2013\u2014]\s*)"
+_DIGITS_DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+# Each is rewritten as its first group, the text given, and its second group.
+_RESPELLINGS = {
+    rf"(?i)^(\d{{4}}-\d\d-\d\d[T ]\d\d)(\s*{ZONE}|)$": ":00",
+    r"^(\d{8}T\d\d)(\d\d(?:Z|[-+]\d+)?)$": ":",
+    rf"^({_DIGITS_DAY}) (?:UTC|GMT|[A-Z]{{1,3}}T)()$": "",
+    # A range is its start, in the zone of its end if it has none of its own.
+    rf"(?i)^(.*?{CLOCK}\s*{ZONE})(?:{_UNTIL}|/).*{CLOCK}\s*{ZONE}?()$": "",
+    rf"(?i)^(.*?{CLOCK})(?:(?:{_UNTIL}|/).*?|-{_DIGITS_DAY}[T ]){CLOCK}(\s*{ZONE}|)$": "",
+    rf"^({_DIGITS_DAY})(?:{_UNTIL}|[-/]){_DIGITS_DAY}()$": "",
+    rf"^([^:]*\d{{4}}[^:]*?){_UNTIL}[^:]*\d{{4}}[^:]*()$": "",
+}
+_TWO_YEARS = r"^(?:FY ?)?(\d{4}) ?[-/\u2013] ?(?:\d\d)?(\d\d)$"
+MONTH_DOT_YEAR = r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$"
 _ISO_FORMATS = {
     r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
     r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$": "%Y-%m-%d %H:%M:%S",
@@ -30,14 +49,49 @@ _MONTH_AND_TWO_DIGITS = (
     r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[-/ ']+(\d\d)$"
 )
 _NO_MEANING = {"mon", "tue", "wed", "thu", "fri", "sat", "sun", "st", "nd", "rd", "th", "of"}
-_LONGEST = 60
+_LONGEST = 100
+_CELLS_AT_A_GLANCE = 12
+ACROSS = (
+    "the dates run across the columns; transpose or unpivot the table, so that each date has a row "
+    "and the outcome and each forecast a column"
+)
 
 
 def looks_like_date(cell: str) -> bool:
     if len(cell) > _LONGEST or re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?|\D*", cell):
         return False
-    parts = re.match(_DAY_AND_CLOCK, cell)
+    if (years := re.match(_TWO_YEARS, cell)) and (int(years[1]) + 1) % 100 == int(years[2]):
+        return True
+    for pattern, between in _RESPELLINGS.items():
+        cell = re.sub(pattern, rf"\g<1>{between}\g<2>", cell)
+    parts = re.match(DAY_AND_CLOCK, cell)
     return parts is not None and any(_parse_day(parts["day"], order) for order in DATE_ORDERS)
+
+
+def run_across(labels: Sequence[str]) -> bool:
+    """Whether a header is mostly dates or years, as if each column were a time."""
+    last = labels[-_CELLS_AT_A_GLANCE:]
+    dated = sum(bool(re.fullmatch(r"(19|20)\d\d", each)) or looks_like_date(each) for each in last)
+    return dated > 1 and 2 * dated >= len(last)
+
+
+def dotted_months(cells: pl.Series, is_time: bool = False) -> pl.Series | None:
+    """01.2020 as January 2020, if the whole column is so.
+
+    1.2020 may be an exchange rate, so without a leading zero it must be known as a time or run by
+    months. So must floats, which is what other programs make of such a column.
+    """
+    if cells.dtype.is_float():
+        sample = cells.head(_CELLS_AT_A_GLANCE).drop_nulls().to_list()
+        fits = sample and all(re.match(MONTH_DOT_YEAR, f"{x:.4f}") for x in sample)
+        if not (fits and (cells.round(4) == cells).all()):
+            return None
+        cells, is_time = cells.cast(pl.Decimal(scale=4), strict=False).cast(pl.String), False
+    if not (cells.count() and cells.str.contains(MONTH_DOT_YEAR).all()):
+        return None
+    months = ("01." + cells.str.zfill(7)).str.to_date("%d.%m.%Y").alias(cells.name)
+    plain = is_time or cells.str.starts_with("0").any()
+    return months if plain or (months.n_unique() > 2 and _runs_by_months(months)) else None
 
 
 def find_date_order(columns: Iterable[pl.Series]) -> str | None:
@@ -66,43 +120,62 @@ def parse_iso(text: pl.Series) -> pl.Series | None:
 
 def parse_dates(text: pl.Series, order: str | None) -> pl.Series:
     """Dates, or datetimes if a cell has a time of day; in UTC if the cells name their zones."""
-    parts = text.str.extract_groups(_DAY_AND_CLOCK).struct.unnest()
+    if (years := _fiscal_years(text)) is not None:
+        return years
+    parts = split_clock(_respelled(text))
+    local = _local_times(text, parts, order)
+    if local.dtype == pl.Date:
+        return local
+    ahead = offsets(parts, local)
+    if not ahead.count():
+        return local
+    if (unzoned := text.is_not_null() & ahead.is_null()).any():
+        row = unzoned.arg_true()[0]
+        raise CellError(row, None, f"{text[row]!r} has no time zone, but other rows have one")
+    return (local - ahead).dt.replace_time_zone("UTC")
+
+
+def zone_offsets(text: pl.Series, order: str | None = None) -> pl.Series:
+    """How far ahead of UTC each cell's clock is."""
+    parts = split_clock(_respelled(text))
+    ahead = stated_offsets(parts)
+    if ahead.count() < text.count():
+        ahead = offsets(parts, _local_times(text, parts, order or find_date_order([text])))
+    return ahead.fill_null(timedelta())
+
+
+def _respelled(text: pl.Series) -> pl.Series:
+    if text.str.contains("|".join(f"(?:{pattern})" for pattern in _RESPELLINGS)).any():
+        for pattern, between in _RESPELLINGS.items():
+            text = text.str.replace(pattern, f"${{1}}{between}${{2}}")
+    return text
+
+
+def _local_times(text: pl.Series, parts: pl.DataFrame, order: str | None) -> pl.Series:
     days = _parse_days(parts["day"].fill_null(text).alias(text.name), order)
     if parts["hour"].is_null().all():
         return days.alias(text.name)
-    zoned = parts["zone"].is_not_null()
-    if zoned.any() and (unzoned := text.is_not_null() & ~zoned).any():
-        row = unzoned.arg_true()[0]
-        raise CellError(row, None, f"{text[row]!r} has no time zone, but other rows have one")
-    moments = days.cast(pl.Datetime("us")) + parts.select(_since_midnight()).to_series()
-    return moments.dt.replace_time_zone("UTC" if zoned.any() else None).alias(text.name)
+    return (days.cast(pl.Datetime("us")) + since_midnight(parts)).alias(text.name)
 
 
-def zone_offsets(text: pl.Series) -> pl.Series:
-    """How far ahead of UTC each cell's clock is."""
-    parts = text.str.extract_groups(_DAY_AND_CLOCK).struct.unnest()
-    return parts.select(_duration(60 * _minutes_east())).to_series()
+def _fiscal_years(text: pl.Series) -> pl.Series | None:
+    """The first of January of 2001 for 2001-02, if every cell names a year and the next."""
+    if not re.match(_TWO_YEARS, str(text.first(ignore_nulls=True))):
+        return None
+    first, second = (text.str.extract(_TWO_YEARS, k).cast(pl.Int32, strict=False) for k in (1, 2))
+    if ((first + 1) % 100 == second).sum() < text.count():
+        return None
+    may_be_a_month = text.n_unique() == 1 and _parse_day(text[0], None)
+    if may_be_a_month and not re.search(r"(?i)^(fiscal.?)?year$|^fy$|season", text.name):
+        return None
+    return pl.select(pl.date(first, 1, 1).alias(text.name)).to_series()
 
 
-def _since_midnight() -> pl.Expr:
-    half = pl.col("half").str.to_lowercase()
-    hour = pl.when(half.is_null()).then(_number("hour")).otherwise(_number("hour") % 12)
-    hour += 12 * half.eq_missing("pm")
-    minutes = 60 * hour + _number("minute") - _minutes_east()
-    return _duration(60 * minutes + _number("second"))
-
-
-def _minutes_east() -> pl.Expr:
-    east = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    return east * (60 * _number("zone_hour") + _number("zone_minute"))
-
-
-def _number(part: str) -> pl.Expr:
-    return pl.col(part).str.replace(",", ".").cast(pl.Float64).fill_null(0)
-
-
-def _duration(seconds: pl.Expr) -> pl.Expr:
-    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+def _runs_by_months(days: pl.Series) -> bool:
+    """Or by quarters, and without a gap."""
+    months = days.unique().sort()
+    steps = (12 * months.dt.year() + months.dt.month()).diff().drop_nulls().unique()
+    return steps.to_list() in ([1], [3])
 
 
 def _parse_days(text: pl.Series, order: str | None) -> pl.Series:
@@ -122,9 +195,7 @@ def _refuse_days_without_year(text: pl.Series, parsed: pl.Series) -> None:
     short = text.str.contains(_MONTH_AND_TWO_DIGITS)
     if not short.any() or re.search(r"(?i)month|quarter|year", text.name):
         return
-    months = parsed.filter(short).unique().sort()
-    steps = (12 * months.dt.year() + months.dt.month()).diff().drop_nulls().unique()
-    if steps.to_list() not in ([1], [3]):
+    if not _runs_by_months(parsed.filter(short)):
         row = short.arg_true()[0]
         problem = f"{text[row]!r} may end in a day or a year; write the year with four digits"
         raise CellError(row, None, problem)

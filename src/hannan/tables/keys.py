@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from hannan.arrays import Ints
+from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
 from hannan.tables.table import Table
 
@@ -55,12 +55,24 @@ def read_levels(table: Table, name: str) -> pl.Series:
     levels = table.numbers([name])[:, 0]
     outside = ~((levels > 0) & (levels < 1))
     table.refuse(outside, name, "a quantile level must be strictly between 0 and 1")
-    if (count := len(np.unique(levels))) > MOST_LEVELS:
+    written = np.unique(levels)
+    meant = without_rounding_errors(written)
+    if (count := len(np.unique(meant))) > MOST_LEVELS:
         raise InputError(
             f"{table.source}: column {name!r} has {count:,} quantile levels; "
             f"the limit is {MOST_LEVELS:,}"
         )
-    return pl.Series(name, levels)
+    same = (meant == written).all()
+    return pl.Series(name, levels if same else meant[written.searchsorted(levels)])
+
+
+def without_rounding_errors(levels: Floats) -> Floats:
+    """0.15 for 0.15000000000000002, and for the nearest 32-bit float. The levels are sorted."""
+    short = levels.round(6)
+    near = (np.abs(levels - short) < 2e-7 * short) & (short < 1)
+    levels = np.where(near, short, levels)
+    new = np.diff(levels, prepend=-1) > 1e-14 * levels  # a third has no short spelling
+    return levels[new][new.cumsum() - 1]
 
 
 def time_as_key(moments: pl.Series) -> pl.Series:

@@ -4,7 +4,9 @@ import re
 
 import polars as pl
 
-# Meant as a number, though perhaps not readable as one: 12%, $5, (3.1), 1.2.3, 40 MW.
+from hannan.tables.dates import MONTH_DOT_YEAR
+
+# Meant as a number, though perhaps not readable as one: $5, <3, 1.2.3, 40 MW.
 NUMBER_LIKE = (
     r"""^[-+\u2212($€£¥<>~='"\s]*[.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?"""
     r"""([-)%$€£¥*"\s]*|\s°?[A-Za-z]{1,3})$"""
@@ -21,7 +23,19 @@ def stack(cells: pl.DataFrame) -> pl.Series:
 
 
 def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
-    """Floats, with null for whatever is not a number under this decimal mark."""
+    """Floats, with null for whatever is not a number under this decimal mark.
+
+    (3.3) is -3.3, as accountants write it, and 5.2% is 0.052.
+    """
+    if not text.str.contains_any(["(", "%"]).any():
+        return _parse_digits(text, decimal, pl.lit(""))
+    signed = text.str.replace(r"^\(\s*([\d.,][^()]*?)\s*\)(\s*%)?$", "-${1}${2}")
+    # An exponent gives the very float of 0.052, which 5.2 / 100 is not.
+    exponent = pl.when(signed.str.ends_with("%")).then(pl.lit("e-2")).otherwise(pl.lit(""))
+    return _parse_digits(signed.str.replace(r"\s*%$", ""), decimal, exponent)
+
+
+def _parse_digits(text: pl.Series, decimal: str, exponent: pl.Expr) -> pl.Series:
     other = _OTHER_MARK[decimal]
     thousands = f"[{other}{_SPACERS}]"
     grouped = rf"^[-+]?[1-9][0-9]{{0,2}}({thousands}[0-9]{{3}})+([{decimal}][0-9]*)?$"
@@ -32,7 +46,7 @@ def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
         .when(~cell.str.contains(other, literal=True))
         .then(cell)
     )
-    number = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    number = (digits.str.replace(",", ".", literal=True) + exponent).cast(pl.Float64, strict=False)
     return text.to_frame().select(number).to_series()
 
 
@@ -48,6 +62,8 @@ def find_decimal_mark(cells: pl.DataFrame, expect_comma: bool) -> str | None:
         points = by_point & ~by_comma
         if not expect_comma:
             points |= by_point & text.str.contains(".", literal=True)
+        else:
+            points &= ~text.str.contains(MONTH_DOT_YEAR)
         commas = by_comma & ~by_point
         if points.any() or commas.any():
             return "." if points.sum() >= commas.sum() else ","
@@ -60,6 +76,9 @@ def why_unreadable(cell: str, decimal: str | None) -> str:
         if re.match(rf"\d|{NUMBER_LIKE}", cell):
             return f"{cell[:60]!r} is not a number; write it plainly, without a unit or symbol"
         return f"{cell[:60]!r} is not a number; if it stands for a missing value, use --missing"
+    readings = {".": by_point, ",": by_comma, None: by_point if by_point == by_comma else None}
+    if "%" in cell and readings[decimal] is not None:
+        return f"{cell!r} is a percentage, but the column has numbers above 1 without a %; add it"
     if decimal is None:
         return f"{cell!r} may be {by_point:g} or {by_comma:g}; say --decimal . or --decimal ,"
     return (

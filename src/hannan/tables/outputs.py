@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -63,9 +64,6 @@ def write_outputs(outputs: Mapping[Path, Content]) -> None:
                 _fill(draft, content, path)
                 if target.exists():
                     shutil.copymode(target, draft)
-                for name in draft.iterdir() if draft.is_dir() else [draft]:
-                    with name.open("rb") as file:
-                        os.fsync(file.fileno())  # or a power cut could leave a name on no data
             drafts.append((draft, target))
         for draft, target in drafts:
             with _writing(target):
@@ -79,6 +77,7 @@ def open_draft(draft: Path, path: Path) -> Iterator[BinaryIO]:
         if path.exists():
             shutil.copymode(path, draft)
         yield file
+        _sync(file)
 
 
 def check_table_name(path: Path) -> None:
@@ -113,15 +112,29 @@ def _is_input(file: Path, source: Path) -> bool:
 def _fill(draft: Path, content: Content, path: Path) -> None:
     if callable(content):
         content(draft)
+        for made in draft.iterdir() if draft.is_dir() else [draft]:
+            mode = made.stat().st_mode
+            made.chmod(mode | stat.S_IWUSR)
+            with made.open("r+b") as file:
+                _sync(file)
+            made.chmod(mode)
     elif isinstance(content, pl.DataFrame) and is_folder(path):
         draft.mkdir()
-        content.fill_nan(None).write_parquet(draft / piece_name(0))
+        with (draft / piece_name(0)).open("xb") as file:
+            content.fill_nan(None).write_parquet(file)
+            _sync(file)
     else:
         with open_draft(draft, path) as file:
             if isinstance(content, pl.DataFrame):
                 _write_frame(content, path, file)
             else:
                 file.write(content.encode() if isinstance(content, str) else content)
+
+
+def _sync(file: BinaryIO) -> None:
+    """Or a power cut could leave a name on no data. Windows syncs only a handle that can write."""
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def _put_in_place(draft: Path, target: Path) -> None:

@@ -1,5 +1,6 @@
 """A table of cells that remembers where it came from, so that errors can point at a cell."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ import polars as pl
 from hannan.arrays import Flags, Floats, Ints, refuse_huge
 from hannan.errors import CellError, InputError
 from hannan.names import loose_name
+from hannan.tables.dates import ACROSS, run_across
 from hannan.tables.notation import Notation
 from hannan.tables.numbers import find_decimal_mark, parse_numbers, stack, why_unreadable
 
@@ -64,12 +66,17 @@ class Table:
         wanted = str(name)
         if (found := self.find(wanted)) is not None:
             return found
+        if run_across(self.columns):
+            raise InputError(f"{self.source} has no column {wanted!r}, and {ACROSS}")
         loose = {column: loose_name(column) for column in self.columns}
         close = get_close_matches(loose_name(wanted), loose.values(), n=1)
         guesses = [repr(column) for column in loose if loose[column] in close]
         hint = f" Did you mean {' or '.join(guesses)}?" if guesses else ""
+        quoted = rf"(\('|, ){re.escape(wanted)}('\)|, )"  # as a cell of a row that was skipped
+        skipped = "".join(f". {note[:-1]}" for note in self.notes if re.search(quoted, note))
         raise InputError(
-            f"{self.source} has no column {wanted!r}.{hint} Its columns are {listed(self.columns)}"
+            f"{self.source} has no column {wanted!r}.{hint} "
+            f"Its columns are {listed(self.columns)}{skipped}"
         )
 
     def error(self, row: int, column: str | None, problem: str) -> InputError:
@@ -118,6 +125,13 @@ class Table:
             column = np.array(untidy)[which]
             values[row, column] = parsed.to_numpy()
             unreadable[row, column] = (text.is_not_null() & parsed.is_null()).to_numpy()
+            percent = text.str.contains("%", literal=True).fill_null(False).to_numpy()
+            for k in np.unique(column[percent]):
+                # Beside 5.2%, a bare 0.051 is in step, but a bare 5.1 has probably lost its sign.
+                marked = row[percent & (column == k)]
+                bare = np.delete(values[:, k], marked)
+                if (np.abs(bare[~np.isin(bare, self.notation.missing_numbers)]) > 1).any():
+                    values[marked, k], unreadable[marked, k] = np.nan, True
         for code in self.notation.missing_numbers:
             with np.errstate(over="ignore"):
                 values[(values == code) | (values == np.float32(code))] = np.nan

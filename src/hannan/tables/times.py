@@ -1,5 +1,6 @@
 """When forecasts were made and outcomes known, as integers on one scale."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,14 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import CellError, InputError
-from hannan.tables.dates import find_date_order, looks_like_date, parse_dates, parse_iso
+from hannan.tables.dates import (
+    MONTH_DOT_YEAR,
+    dotted_months,
+    find_date_order,
+    looks_like_date,
+    parse_dates,
+    parse_iso,
+)
 from hannan.tables.hints import are_plain_dates
 from hannan.tables.table import Table, is_text
 
@@ -22,11 +30,15 @@ def holds_dates(table: Table, name: str) -> bool:
     cells = table.cells.get_column(name)
     if cells.dtype in (pl.Date, pl.Datetime) or name.strip().casefold() in _TIME_NAMES:
         return True
+    if cells.dtype.is_float():
+        return dotted_months(cells) is not None
     if not is_text(cells):
         return False
     missing = table.notation.missing_words
     sample = [cell.strip() for cell in cells.drop_nulls().head(_SAMPLE_CELLS).to_list()]
     sample = [cell for cell in sample if cell.lower() not in missing]
+    if sample and all(re.match(MONTH_DOT_YEAR, cell) for cell in sample):
+        return dotted_months(table.text(name)) is not None
     return 2 * sum(map(looks_like_date, sample)) > len(sample)
 
 
@@ -77,8 +89,12 @@ def _read_time(table: Table, name: str, alike: Sequence[str]) -> pl.Series:
         whole = text.cast(pl.Int64, strict=False)  # exact, where floats would round nanoseconds
         if whole.null_count() == text.null_count():
             return whole
+        if (months := dotted_months(text, is_time=True)) is not None:
+            return months
         if table.try_numbers([name])[1].sum() * 2 >= text.count():
             return _read_dates(table, text, alike)
+    if cells.dtype.is_float() and (months := dotted_months(cells)) is not None:
+        return months
     return pl.Series(name, table.numbers([name])[:, 0], nan_to_null=True)
 
 

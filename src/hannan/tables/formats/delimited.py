@@ -1,58 +1,97 @@
 """CSV and its relatives, read as text so that no value is guessed at before its role is known."""
 
 import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from io import BytesIO
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
-from hannan.arrays import Flags
+from hannan.arrays import Ints
 from hannan.errors import InputError
-from hannan.tables.formats.header import Header, find_header
+from hannan.tables.formats.header import QUOTATION_LENGTH, Header, find_header
+from hannan.tables.formats.margins import fill_labels_down, is_blank, table_width
+from hannan.tables.formats.remarks import find_remarks
 from hannan.tables.formats.text import as_utf8
 from hannan.tables.notation import Notation
-from hannan.tables.table import Table, name_columns
+from hannan.tables.table import Table, listed, name_columns
 
-_DASHES = r"[-=\s\u2013\u2014]*"
 _QUOTED = rb'"[^"]*"'
+_QUOTATIONS = 3
 
 
-def read_delimited(raw: bytes, source: str, notation: Notation, row_word: str = "line") -> Table:
+def read_delimited(
+    raw: bytes, source: str, notation: Notation, line_name: Callable[[int], str] = "line {}".format
+) -> Table:
     data = as_utf8(raw, source)
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")  # Excel's "CSV (Macintosh)"
+    data = _without_quotes_in_comments(data)
     header = find_header(data, source)
     names = name_columns(header.labels, source)
-    records = _read_records(data, header, source)
-    filled = np.flatnonzero(~_empty_rows(records))
-    if len(filled) and all(re.fullmatch(_DASHES, cell or "") for cell in records.row(filled[0])):
-        filled = filled[1:]  # a line under the header, or a row of units that has none
-    cells = records if len(filled) == records.height else records[filled]
+    whole, may_be_ragged = _read_records(data, header, source)
+    records = whole[:, : table_width(whole, header.labels)]
+    skipped, remarks = find_remarks(records, header, notation)
+    skipped[remarks] = True
+    if may_be_ragged:
+        _refuse_ragged(data, header, source, remarks)
+    kept = np.flatnonzero(~skipped)
+    cells = records[kept] if skipped.any() else records
+    columns = zip(cells, names, header.labels, strict=False)
+    cells = pl.DataFrame([c.alias(name) for c, name, label in columns if label or not is_blank(c)])
 
-    def place(row: int) -> str:
-        return f"{row_word} {_line(data, header, filled[row])}"
+    def place(record: int) -> str:
+        return line_name(_line(data, header, record))
 
-    columns = [
-        column.alias(name)
-        for column, name, label in zip(cells, names, header.labels, strict=True)
-        if label or not _blank(column).all()
+    notes = [*header.notes]
+    if titles := header.titles:
+        examples = ((line_name(title.last_line), title.cells) for title in titles)
+        notes.append(_skipped(len(titles), "above the header", examples))
+    if len(remarks):
+        examples = ((place(row), records.row(row)) for row in remarks)
+        notes.append(_skipped(len(remarks), "of notes, units or a second header row", examples))
+    if beside := sum(column.str.contains(r"\S").sum() for column in whole[:, records.width :]):
+        notes.append(f"Skipped {beside:,} cell{'s' * (beside > 1)} to the right of the table.")
+    if labels := fill_labels_down(cells):
+        cells = cells.with_columns(labels)
+        merged = listed([column.name for column in labels])
+        notes.append(f"Took the empty cells of {merged} to repeat the label above them.")
+    return Table(
+        cells, source, notation, lambda row: place(kept[row]), header.separator, notes=notes
+    )
+
+
+def _skipped(count: int, what: str, rows: Iterable[tuple[str, Sequence[str | None]]]) -> str:
+    quotations = [
+        f"{place} ({', '.join(cell.strip() for cell in cells if cell)[:QUOTATION_LENGTH]!r})"
+        for place, cells in islice(rows, _QUOTATIONS)
     ]
-    return Table(pl.DataFrame(columns), source, notation, place, header.separator)
+    more = f" and {count - _QUOTATIONS:,} more" if count > _QUOTATIONS else ""
+    return f"Skipped {count:,} row{'s' * (count > 1)} {what}: {', '.join(quotations)}{more}."
 
 
-def _read_records(data: bytes, header: Header, source: str) -> pl.DataFrame:
-    """Every record below the header, empty ones too. The usual file takes one pass."""
-    try:
+def _without_quotes_in_comments(data: bytes) -> bytes:
+    """A lone quotation mark in a comment would swallow the lines after it."""
+    if b"#" not in data or b'"' not in data:
+        return data
+    text, quotes, done = bytearray(data), 0, 0
+    for comment in re.finditer(rb'(?m)^# .*".*', data):
+        quotes, done = quotes + data.count(b'"', done, comment.start()), comment.start()
+        if quotes % 2 == 0 and comment[0].count(b'"') % 2:
+            done = comment.end()
+            text[comment.start() : done] = comment[0].replace(b'"', b"'")
+    return bytes(text)
+
+
+def _read_records(data: bytes, header: Header, source: str) -> tuple[pl.DataFrame, bool]:
+    """Every record below the header, empty ones too, and whether any may be short or long."""
+    with suppress(pl.exceptions.PolarsError):
         records = _split(data, header, truncate=False)
-        # Polars pads a short row with nulls, so only those can hide one.
-        if not records.to_series(-1).has_nulls():
-            return records
-    except pl.exceptions.PolarsError:
-        records = None
-    _refuse_ragged(data, header, source)
+        return records, records.to_series(-1).has_nulls()  # with which Polars pads a short row
     try:
-        return _split(data, header, truncate=True) if records is None else records
+        return _split(data, header, truncate=True), True
     except pl.exceptions.PolarsError:
         raise _quote_error(data, header, source) from None
 
@@ -71,7 +110,7 @@ def _split(data: bytes, header: Header, truncate: bool) -> pl.DataFrame:
     )
 
 
-def _refuse_ragged(data: bytes, header: Header, source: str) -> None:
+def _refuse_ragged(data: bytes, header: Header, source: str, remarks: Ints) -> None:
     """Rows may differ from the header only by empty cells beyond its last name."""
     # With quoted cells out of the way, a line is a record and every separator counts.
     unquoted = re.sub(_QUOTED, b"x", _body(data, header))
@@ -84,11 +123,16 @@ def _refuse_ragged(data: bytes, header: Header, source: str) -> None:
     )
     named = max(k for k, label in enumerate(header.labels, 1) if label)
     ragged = (content != "") & ((width < named) | (used > len(header.labels)))
-    if ragged.any():
-        record = ragged.arg_true()[0]
+    for record in np.setdiff1d(ragged.arg_true().to_numpy(), remarks)[:1].tolist():
+        mark = repr(header.separator)
+        cause = (
+            f"it is short, so look for a lost {mark}, or add one for each empty cell at its end"
+            if width[record] < named
+            else f"look for an unquoted {mark}, or a column without a name"
+        )
         raise InputError(
             f"{source}, line {_line(data, header, record)}: the header has {named} columns, "
-            f"but this row has {width[record]}; look for a lost or unquoted {header.separator!r}"
+            f"but this row has {width[record]}; {cause}"
         )
 
 
@@ -110,15 +154,3 @@ def _line(data: bytes, header: Header, record: int) -> int:
     breaks, quotes = (np.flatnonzero(text == ord(mark)) for mark in '\n"')
     ends = np.flatnonzero(np.searchsorted(quotes, breaks) % 2 == 0)
     return header.lines_above + 1 + (int(ends[record - 1]) + 1 if record else 0)
-
-
-def _empty_rows(records: pl.DataFrame) -> Flags:
-    empty = np.ones(records.height, dtype=bool)
-    for column in records:
-        if empty.any():
-            empty &= _blank(column).to_numpy()
-    return empty
-
-
-def _blank(cells: pl.Series) -> pl.Series:
-    return cells.str.strip_chars().fill_null("") == ""

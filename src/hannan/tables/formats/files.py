@@ -22,7 +22,7 @@ READERS: dict[str, Callable[[bytes, str, Notation], Table]] = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], read_delimited),
     ".parquet": partial(read_columnar, "Parquet", pl.scan_parquet),
     **dict.fromkeys([".arrow", ".feather", ".ipc"], partial(read_columnar, "Arrow", pl.scan_ipc)),
-    ".xlsx": read_workbook,
+    **dict.fromkeys([".xlsx", ".xls"], read_workbook),
     **dict.fromkeys([".jsonl", ".ndjson"], read_json_lines),
 }
 

@@ -6,23 +6,21 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from hannan.errors import InputError
-from hannan.tables.dates import looks_like_date
+from hannan.tables.dates import ACROSS, looks_like_date, run_across
+from hannan.tables.notation import MISSING_WORDS
 from hannan.tables.numbers import NUMBER_LIKE
 
 # Ties go to the earlier: a comma turns up inside the cells of the others, and a space in all.
 _SEPARATORS = "\t;|,"
 SAMPLE_LINES = 200
-
-
-@dataclass(frozen=True)
-class Header:
-    separator: str
-    labels: list[str]
-    lines_above: int  # the lines before the first row of data, the header's among them
+QUOTATION_LENGTH = 60
+_MOST_LEVELS = 4
+# Not a column named #, a cell too narrow for its number (####), or an error such as #N/A or #REF!.
+COMMENT = r"#(?!#*$|(?i:N/?A)\s*$|[A-Z/0_]+[!?]\s*$)"
 
 
 class Record(NamedTuple):
@@ -30,23 +28,58 @@ class Record(NamedTuple):
     last_line: int
 
 
+@dataclass(frozen=True)
+class Header:
+    separator: str
+    labels: list[str]
+    lines_above: int  # the lines before the first row of data, the header's among them
+    titles: list[Record]  # what is skipped above it
+    notes: list[str]
+
+
 def find_header(data: bytes, source: str) -> Header:
     sample = [line.decode() for line in islice(BytesIO(data), SAMPLE_LINES)]
-    readings = {mark: list(_records(sample, mark)) for mark in _SEPARATORS + " "}
-    separator = max(_SEPARATORS, key=lambda mark: len(_split(readings[mark])))
-    if len(_split(readings[separator])) < 2 <= len(_split(readings[" "])):
-        separator = " "
-    if not readings[separator]:
+    separator = _find_separator(sample)
+    records = list(_records(sample, separator))
+    if not records:
         raise InputError(f"{source} holds no table")
-    labels, line = _header_record(readings[separator])
-    if "\0" in "".join(labels):
+    header = _header_record(records)
+    if "\0" in "".join(header.cells):
         raise InputError(f"{source} is not plain text; save it as CSV in UTF-8")
-    if _is_data(labels):
-        raise InputError(
-            f"{source}, line {line}: found {len(labels)} values, but no row above that names "
-            "as many columns; add a header row, or check the separator and the decimal mark"
+    if _is_data(header.cells):
+        problem = (
+            f"found {len(header.cells)} values, but no row above that names as many columns; "
+            "add a header row, or check the separator and the decimal mark"
         )
-    return Header(separator, labels, line)
+        problem = ACROSS if run_across(header.cells) else problem
+        raise InputError(f"{source}, line {header.last_line}: {problem}")
+
+    position = records.index(header)
+    levels = _levels(records, position)
+    labels, notes = _join_levels(header, levels), []
+    if labels == header.cells:
+        levels = [header]
+    else:
+        others = (", ".join(filter(None, level.cells)) for level in levels if level is not header)
+        quoted = " and ".join(f"({text[:QUOTATION_LENGTH]!r})" for text in others)
+        notes.append(f"Completed the columns' names from a second header row {quoted}.")
+    if len(levels) > 1 and len(set(filter(None, labels))) < sum(map(bool, labels)):
+        raise InputError(
+            f"{source}, line {header.last_line}: the header has two rows or more, which do not "
+            "tell the columns apart; give it one row, with a name for each column"
+        )
+    if _has_row_names(labels, records[position + 1 :], sample):
+        labels = ["", *labels]
+        notes.append("Took the first cell of each row for its name, as R writes it.")
+    titles = records[: records.index(levels[0])]
+    return Header(separator, labels, levels[-1].last_line, titles, notes)
+
+
+def _find_separator(sample: list[str]) -> str:
+    lines = [line for line in sample if not line.startswith("# ")] or sample
+    split = {mark: len(_split(list(_records(lines, mark)))) for mark in _SEPARATORS + " "}
+    separator = max(_SEPARATORS, key=split.__getitem__)
+    return " " if split[separator] < 2 <= split[" "] else separator
 
 
 def _records(lines: list[str], separator: str) -> Iterator[Record]:
@@ -71,7 +104,17 @@ def _usual_width(records: list[Record]) -> int:
 
 
 def _header_record(records: list[Record]) -> Record:
-    """The fullest record above the numbers. Title rows fill half of the columns at most."""
+    """The record above the numbers that names most columns, and is a comment only if it must be.
+
+    Title rows fill half of the columns at most.
+    """
+    plain = [record for record in records if not _is_comment(record)]
+    if plain and len(plain) < len(records):
+        header = _header_record(plain)
+        if _is_text(header) and len(header.cells) > 1 and not all(map(_is_text, plain)):
+            return header
+        # Such as NumPy writes: the last comment above the numbers.
+        records = records[max(records.index(plain[0]) - 1, 0) :]
     width = _usual_width(records)
 
     def filled(record: Record) -> int:
@@ -79,19 +122,92 @@ def _header_record(records: list[Record]) -> Record:
 
     fullest = max(map(filled, records))
     first, *others = (record for record in records if 2 * filled(record) > fullest)
-    candidates = [first]
-    for record in others:
-        if any(map(_is_value, record.cells)):
-            break
-        candidates.append(record)
-    return max(candidates, key=filled)
+    candidates = [first, *takewhile(_is_text, others)]
+    if len(candidates) > _MOST_LEVELS:  # rows of text, or lines of prose
+        return max(candidates, key=filled)
+    lines = {record.last_line for record in records}
+
+    def merit(record: Record) -> tuple[int, bool, bool]:
+        names = 1 + len(set(record.cells[1:width]) - {""})
+        return names, len(record.cells) <= width, record.last_line + 1 in lines
+
+    return max(candidates, key=merit)
 
 
-def _is_value(cell: str) -> bool:
-    return re.match(NUMBER_LIKE, cell) is not None or looks_like_date(cell)
+def _levels(records: list[Record], position: int) -> list[Record]:
+    """The header's record, and those of text that adjoin it, if numbers follow them."""
+    header = records[position]
+    below = list(takewhile(_is_text, records[position + 1 :]))
+    if len(below) >= _MOST_LEVELS or position + len(below) + 1 == len(records):
+        return [header]
+    below = [
+        *takewhile(lambda row: not _may_be_data(row, records[position + 1 + len(below) :]), below)
+    ]
+    above = [
+        record
+        for record in records[max(position - 1, 0) : position]
+        if _is_text(record) and any(record.cells[1:]) and record.last_line + 1 == header.last_line
+    ]
+    levels = [*above, header, *below]
+    return [
+        level
+        for level in levels
+        if level is header or (len(level.cells) == len(header.cells) and not _is_comment(level))
+    ]
+
+
+def _may_be_data(record: Record, later: list[Record]) -> bool:
+    """A row whose numbers are all missing says so, or has a key that other rows have."""
+    keys = {other.cells[0] for other in later} - {""}
+    spelt_missing = any(cell.isalpha() and cell.lower() in MISSING_WORDS for cell in record.cells)
+    return spelt_missing or record.cells[0] in keys
+
+
+def _join_levels(header: Record, levels: list[Record]) -> list[str]:
+    """A column that the header leaves without a name of its own takes one from the other levels."""
+    counts, labels = Counter(header.cells), []
+    for k, label in enumerate(header.cells):
+        words = [level.cells[k] for level in levels if level.cells[k]]
+        if (
+            header.cells[k + 1 : k + 2] == [""]
+            and any(all(x.cells[k : k + 2]) for x in levels)
+            and label
+        ):
+            labels.append(words[-1])  # the label heads a group of columns
+        elif label:
+            labels.append(" ".join(dict.fromkeys(words)) if counts[label] > 1 else label)
+        elif k == 0 and len(levels) < 3 and any(levels[-1].cells[1:]):
+            labels.append(label)  # an index, above a row that has no numbers yet
+        else:
+            labels.append(words[-1] if words else "")
+    return labels
+
+
+def _has_row_names(labels: list[str], rows: list[Record], lines: list[str]) -> bool:
+    """R gives row names no place in the header. They are quoted, or count from 1."""
+    rows = [row for row in rows if not _is_comment(row) and not _is_text(row)]
+    names = [row.cells[0] for row in rows]
+    if len(set(names)) < max(len(rows), 2) or not any(row.cells[-1] for row in rows):
+        return False
+    if any(len(row.cells) != len(labels) + 1 for row in rows):
+        return False
+    quoted = all(re.match(r'"[^"]*".*[^"\s]\s*$', lines[row.last_line - 1]) for row in rows)
+    return quoted or names == [str(k) for k in range(1, len(rows) + 1)]
+
+
+def is_value(cell: str) -> bool:
+    return re.match(NUMBER_LIKE, cell) is not None or looks_like_date(cell.strip())
+
+
+def _is_text(record: Record) -> bool:
+    return not any(map(is_value, record.cells))
+
+
+def _is_comment(record: Record) -> bool:
+    return re.match(COMMENT, record.cells[0]) is not None
 
 
 def _is_data(labels: list[str]) -> bool:
     names = [label for label in labels if label]
     numbered = names == [str(position) for position in range(len(names))]  # as pandas writes
-    return not numbered and all(map(_is_value, names))
+    return not numbered and all(map(is_value, names))

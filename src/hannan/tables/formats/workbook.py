@@ -2,8 +2,9 @@
 
 import csv
 import warnings
-from collections.abc import Iterator
-from contextlib import closing
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime, time
 from io import BytesIO, StringIO
@@ -15,11 +16,31 @@ from hannan.names import loose_name
 from hannan.tables.formats.compressed import refuse_expansion, unpacking
 from hannan.tables.formats.delimited import read_delimited
 from hannan.tables.formats.header import SAMPLE_LINES
+from hannan.tables.formats.text import as_utf8
 from hannan.tables.notation import Notation
 from hannan.tables.table import Table, listed
 
+_ZIP, _OLE = b"PK", b"\xd0\xcf\x11\xe0"
+
+Rows = dict[int, dict[int, Any]]  # the filled cells, by the sheet's numbers of row and column
+
 
 def read_workbook(data: bytes, source: str, notation: Notation, sheet: str | None = None) -> Table:
+    """Many programs export text under a workbook's name, so the content decides."""
+    if data.startswith(_ZIP):
+        return _read_sheet(data, source, notation, sheet)
+    if data.startswith(_OLE):
+        kind = "a workbook in Excel's old format, or has a password"
+    elif (data := as_utf8(data, source)).lstrip().startswith(b"<"):
+        kind = "HTML or XML under a workbook's name"
+    elif sheet is not None:
+        raise InputError(f"--sheet is for workbooks, and {source} holds plain text")
+    else:
+        return read_delimited(data, source, notation)
+    raise InputError(f"{source} is {kind}; open it, and save it as a plain .xlsx or .csv")
+
+
+def _read_sheet(data: bytes, source: str, notation: Notation, sheet: str | None) -> Table:
     from zipfile import ZipFile
 
     from openpyxl import load_workbook
@@ -30,17 +51,40 @@ def read_workbook(data: bytes, source: str, notation: Notation, sheet: str | Non
         refuse_expansion(size, len(data), source)
         with closing(load_workbook(BytesIO(data), read_only=True, data_only=True)) as book:
             chosen = _choose({each.title: each for each in book.worksheets}, sheet, source)
-            rows = list(_rows(chosen))
-    if any(isinstance(cell, float) for row in rows for cell in row):
+            with _parsing(chosen) as parser:
+                rows = dict(_filled_rows(parser))
+    merged = _fill_merged(rows, parser.merged_cells.mergeCell if parser.merged_cells else [])
+    if any(isinstance(cell, float) for row in rows.values() for cell in row.values()):
         # Numbers stored as text must not change how the true ones are read.
         notation = replace(notation, decimal=notation.decimal or ".")
-    text, width = StringIO(), max(map(len, rows), default=0)
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [_as_text(cell, notation) for cell in row] + [""] * (width - len(row)) if row else []
-        for row in rows
-    )
     source = f"{source}, sheet {chosen.title!r}"
-    return read_delimited(text.getvalue().encode(), source, notation, row_word="row")
+    lines, columns = _closed_up(rows), _closed_up({k for row in rows.values() for k in row})
+    refuse_expansion(len(lines) * len(columns), len(data), source)
+    text = StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [_as_text(rows[line].get(k), notation) for k in columns] if line in rows else []
+        for line in lines
+    )
+    table = read_delimited(
+        text.getvalue().encode(), source, notation, lambda line: f"row {lines[line - 1]}"
+    )
+    note = "Gave the value of each merged cell to all the rows that it spans."
+    return replace(table, notes=[*table.notes, note]) if merged else table
+
+
+def _closed_up(used: Iterable[int]) -> list[int]:
+    """The rows or columns with one empty one for each gap, so that a far cell costs nothing."""
+    return sorted({max(number - step, 1) for number in used for step in (0, 1)})
+
+
+def _fill_merged(rows: Rows, ranges: Iterable[Any]) -> bool:
+    """Repeat a merged cell down its first column, in the rows that hold anything else."""
+    numbers, filled = sorted(rows), False
+    for span in ranges:
+        if (value := rows.get(span.min_row, {}).get(span.min_col)) is not None:
+            for number in numbers[bisect(numbers, span.min_row) : bisect(numbers, span.max_row)]:
+                rows[number][span.min_col], filled = value, True
+    return filled
 
 
 def _choose(sheets: dict[str, Any], wanted: str | None, source: str) -> Any:
@@ -58,15 +102,31 @@ def _choose(sheets: dict[str, Any], wanted: str | None, source: str) -> Any:
 
 def _holds_data(sheet: Any) -> bool:
     """A cover or a page of notes has no two rows of several cells."""
-    return sum(len(row) - row.count(None) > 1 for row in islice(_rows(sheet), SAMPLE_LINES)) > 1
+    with _parsing(sheet) as parser:
+        return sum(len(row) > 1 for _, row in islice(_filled_rows(parser), SAMPLE_LINES)) > 1
 
 
-def _rows(sheet: Any) -> Iterator[list[Any]]:
-    sheet.reset_dimensions()  # some programs declare too few rows, or a million empty ones
-    for row in map(list, sheet.iter_rows(values_only=True)):
-        while row and row[-1] is None:
-            row.pop()
-        yield row
+@contextmanager
+def _parsing(sheet: Any) -> Iterator[Any]:
+    """The parser behind a read-only sheet, which itself pads every gap and hides what is merged."""
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    book = sheet.parent
+    with sheet._get_source() as xml:
+        yield WorkSheetParser(
+            xml,
+            sheet._shared_strings,
+            data_only=True,
+            epoch=book.epoch,
+            date_formats=book._date_formats,
+            timedelta_formats=book._timedelta_formats,
+        )
+
+
+def _filled_rows(parser: Any) -> Iterator[tuple[int, dict[int, Any]]]:
+    for number, cells in parser.parse():
+        if row := {cell["column"]: cell["value"] for cell in cells if cell["value"] is not None}:
+            yield number, row
 
 
 def _as_text(cell: Any, notation: Notation) -> str:
