@@ -55,7 +55,11 @@ def read(when, known=None, outcome=1.0, **notation):
                 *("2024-01-13T14:00+01:00[Europe/Paris]", "2024-01-13 18:30 +0530 IST"),
                 *("13/01/2024 14:00 (CET) - 13/01/2024 15:00 (CET)", "2024-01-13T06-07"),
                 *("2024-01-13 14:00 - 15:00 CET", "2024-01-13T13:00Z/2024-01-13T14:00Z"),
-                "2024-01-13 10:00 America/Argentina/Buenos_Aires",
+                *(
+                    "2024-01-13 10:00 America/Argentina/Buenos_Aires",
+                    "Sat Jan 13 14:00:00 CET 2024",
+                ),
+                "20240113T130000Z",
             )
         ),
         *(

@@ -21,16 +21,18 @@ from hannan.tables.notation import DATE_ORDERS
 
 _UNTIL = r"(?:\s+(?:-|to)\s+|\s*[\u2013\u2014]\s*)"
 _DIGITS_DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
-# Each is rewritten as its first group, the text given, and its second group.
+# Each leaves a day, and then perhaps a clock and a zone.
 _RESPELLINGS = {
-    rf"(?i)^(\d{{4}}-\d\d-\d\d[T ]\d\d)(\s*{ZONE}|)$": ":00",
-    r"^(\d{8}T\d\d)(\d\d(?:Z|[-+]\d+)?)$": ":",
-    rf"^({_DIGITS_DAY}) (?:UTC|GMT|[A-Z]{{1,3}}T)()$": "",
+    rf"(?i)^(\d{{4}}-\d\d-\d\d[T ]\d\d)(\s*{ZONE}|)$": "${1}:00${2}",
+    r"^(\d{8}T\d\d)(\d\d)(\d\d)": "${1}:${2}:${3}",
+    r"^(\d{8}T\d\d)(\d\d)": "${1}:${2}",
+    rf"^({_DIGITS_DAY}) (?:UTC|[A-Z]{{1,3}}T)$": "${1}",
+    rf"(?i)^([a-z ]+ \d\d?) ({CLOCK}(?: {ZONE})?) (\d{{4}})$": "${1} ${3} ${2}",  # as `date` prints
     # A range is its start, in the zone of its end if it has none of its own.
-    rf"(?i)^(.*?{CLOCK}\s*{ZONE})(?:{_UNTIL}|/).*{CLOCK}\s*{ZONE}?()$": "",
-    rf"(?i)^(.*?{CLOCK})(?:(?:{_UNTIL}|/).*?|-{_DIGITS_DAY}[T ]){CLOCK}(\s*{ZONE}|)$": "",
-    rf"^({_DIGITS_DAY})(?:{_UNTIL}|[-/]){_DIGITS_DAY}()$": "",
-    rf"^([^:]*\d{{4}}[^:]*?){_UNTIL}[^:]*\d{{4}}[^:]*()$": "",
+    rf"(?i)^(.*?{CLOCK}\s*{ZONE})(?:{_UNTIL}|/).*{CLOCK}\s*{ZONE}?$": "${1}",
+    rf"(?i)^(.*?{CLOCK})(?:(?:{_UNTIL}|/).*?|-{_DIGITS_DAY}[T ]){CLOCK}(\s*{ZONE}|)$": "${1}${2}",
+    rf"^({_DIGITS_DAY})(?:{_UNTIL}|[-/]){_DIGITS_DAY}$": "${1}",
+    rf"^([^:]*\d{{4}}[^:]*?){_UNTIL}[^:]*\d{{4}}[^:]*$": "${1}",
 }
 _TWO_YEARS = r"^(?:FY ?)?(\d{4}) ?[-/\u2013] ?(?:\d\d)?(\d\d)$"
 MONTH_DOT_YEAR = r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$"
@@ -62,8 +64,8 @@ def looks_like_date(cell: str) -> bool:
         return False
     if (years := re.match(_TWO_YEARS, cell)) and (int(years[1]) + 1) % 100 == int(years[2]):
         return True
-    for pattern, between in _RESPELLINGS.items():
-        cell = re.sub(pattern, rf"\g<1>{between}\g<2>", cell)
+    for pattern, kept in _RESPELLINGS.items():
+        cell = re.sub(pattern, kept.replace("${", r"\g<").replace("}", ">"), cell)
     parts = re.match(DAY_AND_CLOCK, cell)
     return parts is not None and any(_parse_day(parts["day"], order) for order in DATE_ORDERS)
 
@@ -146,8 +148,8 @@ def zone_offsets(text: pl.Series, order: str | None = None) -> pl.Series:
 
 def _respelled(text: pl.Series) -> pl.Series:
     if text.str.contains("|".join(f"(?:{pattern})" for pattern in _RESPELLINGS)).any():
-        for pattern, between in _RESPELLINGS.items():
-            text = text.str.replace(pattern, f"${{1}}{between}${{2}}")
+        for pattern, kept in _RESPELLINGS.items():
+            text = text.str.replace(pattern, kept)
     return text
 
 
@@ -168,7 +170,7 @@ def _fiscal_years(text: pl.Series) -> pl.Series | None:
     may_be_a_month = text.n_unique() == 1 and _parse_day(text[0], None)
     if may_be_a_month and not re.search(r"(?i)^(fiscal.?)?year$|^fy$|season", text.name):
         return None
-    return pl.select(pl.date(first, 1, 1).alias(text.name)).to_series()
+    return first.to_frame().select(pl.date(pl.first(), 1, 1).alias(text.name)).to_series()
 
 
 def _runs_by_months(days: pl.Series) -> bool:

@@ -33,7 +33,7 @@ def read_delimited(
     names = name_columns(header.labels, source)
     whole, may_be_ragged = _read_records(data, header, source)
     records = whole[:, : table_width(whole, header.labels)]
-    skipped, remarks = find_remarks(records, header, notation)
+    skipped, remarks = find_remarks(records, header, notation, has_hash=b"#" in data)
     skipped[remarks] = True
     if may_be_ragged:
         _refuse_ragged(data, header, source, remarks)
@@ -50,8 +50,8 @@ def read_delimited(
         examples = ((line_name(title.last_line), title.cells) for title in titles)
         notes.append(_skipped(len(titles), "above the header", examples))
     if len(remarks):
-        examples = ((place(row), records.row(row)) for row in remarks)
-        notes.append(_skipped(len(remarks), "of notes, units or a second header row", examples))
+        rows = ((place(row), records.row(row)) for row in remarks)
+        notes.append(_skipped(len(remarks), "of notes, units or a second header row", rows))
     if beside := sum(column.str.contains(r"\S").sum() for column in whole[:, records.width :]):
         notes.append(f"Skipped {beside:,} cell{'s' * (beside > 1)} to the right of the table.")
     if labels := fill_labels_down(cells):
@@ -77,7 +77,7 @@ def _without_quotes_in_comments(data: bytes) -> bytes:
     if b"#" not in data or b'"' not in data:
         return data
     text, quotes, done = bytearray(data), 0, 0
-    for comment in re.finditer(rb'(?m)^# .*".*', data):
+    for comment in re.finditer(rb'# (?<![^\n]# ).*".*', data):
         quotes, done = quotes + data.count(b'"', done, comment.start()), comment.start()
         if quotes % 2 == 0 and comment[0].count(b'"') % 2:
             done = comment.end()

@@ -20,12 +20,13 @@ SAMPLE_LINES = 200
 QUOTATION_LENGTH = 60
 _MOST_LEVELS = 4
 # Not a column named #, a cell too narrow for its number (####), or an error such as #N/A or #REF!.
-COMMENT = r"#(?!#*$|(?i:N/?A)\s*$|[A-Z/0_]+[!?]\s*$)"
+COMMENT = re.compile(r"#(?!#*$|(?i:N/?A)\s*$|[A-Z/0_]+[!?]\s*$)")
 
 
 class Record(NamedTuple):
     cells: list[str]
     last_line: int
+    spaced: bool  # whether a space follows a separator, as in a sentence
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,12 @@ def find_header(data: bytes, source: str) -> Header:
             f"{source}, line {header.last_line}: the header has two rows or more, which do not "
             "tell the columns apart; give it one row, with a name for each column"
         )
+    if (
+        separator == " "
+        and labels[0] == "#"
+        and len(labels) > _usual_width(records[position + 1 :])
+    ):
+        labels = labels[1:]  # as NumPy writes it
     if _has_row_names(labels, records[position + 1 :], sample):
         labels = ["", *labels]
         notes.append("Took the first cell of each row for its name, as R writes it.")
@@ -77,9 +84,19 @@ def find_header(data: bytes, source: str) -> Header:
 
 def _find_separator(sample: list[str]) -> str:
     lines = [line for line in sample if not line.startswith("# ")] or sample
-    split = {mark: len(_split(list(_records(lines, mark)))) for mark in _SEPARATORS + " "}
-    separator = max(_SEPARATORS, key=split.__getitem__)
-    return " " if split[separator] < 2 <= split[" "] else separator
+    split = {
+        mark: _split(list(_records(lines, mark)))
+        for mark in _SEPARATORS + " "
+        if any(mark in line for line in lines)
+    }
+    spaced = split.pop(" ", [])
+    separator = max(_SEPARATORS, key=lambda mark: len(split.get(mark, [])))
+    rows = len(split.get(separator, []))
+    if rows < 2 <= len(spaced):
+        return " "
+    # Only a few notes may have commas.
+    numbered = len(spaced) > 2 * rows and sum(is_value(row.cells[0]) for row in spaced) > 2 * rows
+    return " " if numbered else separator
 
 
 def _records(lines: list[str], separator: str) -> Iterator[Record]:
@@ -89,7 +106,7 @@ def _records(lines: list[str], separator: str) -> Iterator[Record]:
         for record in reader:
             cells = [cell.strip() for cell in record]
             if any(cells):
-                yield Record(cells, reader.line_num)
+                yield Record(cells, reader.line_num, f"{separator} " in lines[reader.line_num - 1])
     except csv.Error:
         return
 
@@ -123,13 +140,14 @@ def _header_record(records: list[Record]) -> Record:
     fullest = max(map(filled, records))
     first, *others = (record for record in records if 2 * filled(record) > fullest)
     candidates = [first, *takewhile(_is_text, others)]
-    if len(candidates) > _MOST_LEVELS:  # rows of text, or lines of prose
+    if not 1 < len(candidates) <= _MOST_LEVELS:  # more are rows of text, or lines of prose
         return max(candidates, key=filled)
     lines = {record.last_line for record in records}
 
-    def merit(record: Record) -> tuple[int, bool, bool]:
+    def merit(record: Record) -> tuple[int, bool, bool, bool]:
         names = 1 + len(set(record.cells[1:width]) - {""})
-        return names, len(record.cells) <= width, record.last_line + 1 in lines
+        prose = record.spaced and 2 * sum(each.spaced for each in records) < len(records)
+        return names, len(record.cells) <= width, record.last_line + 1 in lines, not prose
 
     return max(candidates, key=merit)
 
@@ -185,14 +203,14 @@ def _join_levels(header: Record, levels: list[Record]) -> list[str]:
 
 def _has_row_names(labels: list[str], rows: list[Record], lines: list[str]) -> bool:
     """R gives row names no place in the header. They are quoted, or count from 1."""
-    rows = [row for row in rows if not _is_comment(row) and not _is_text(row)]
-    names = [row.cells[0] for row in rows]
-    if len(set(names)) < max(len(rows), 2) or not any(row.cells[-1] for row in rows):
+    wider = [row for row in rows if len(row.cells) == len(labels) + 1 and not _is_comment(row)]
+    names = [row.cells[0] for row in wider]
+    if len(set(names)) < max(len(wider), 2) or not any(row.cells[-1] for row in wider):
         return False
-    if any(len(row.cells) != len(labels) + 1 for row in rows):
+    if not all(row in wider or _is_comment(row) or _is_text(row) for row in rows):
         return False
-    quoted = all(re.match(r'"[^"]*".*[^"\s]\s*$', lines[row.last_line - 1]) for row in rows)
-    return quoted or names == [str(k) for k in range(1, len(rows) + 1)]
+    quoted = all(re.match(r'"[^"]*".*[^"\s]\s*$', lines[row.last_line - 1]) for row in wider)
+    return quoted or names == [str(k) for k in range(1, len(wider) + 1)]
 
 
 def is_value(cell: str) -> bool:
@@ -204,7 +222,7 @@ def _is_text(record: Record) -> bool:
 
 
 def _is_comment(record: Record) -> bool:
-    return re.match(COMMENT, record.cells[0]) is not None
+    return COMMENT.match(record.cells[0]) is not None
 
 
 def _is_data(labels: list[str]) -> bool:

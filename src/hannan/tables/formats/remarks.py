@@ -6,7 +6,7 @@ with it becomes an error.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import islice, takewhile
 
@@ -22,7 +22,7 @@ _DASHES = r"[-=\s\u2013\u2014]*"
 _LABEL = r"\D:(\s|$)"  # Source: ...
 _WORDS_AFTER_HASH = r"#+ +[^\d ]"
 _NUMBER = re.compile(NUMBER_LIKE)
-_BARE_NUMBER = r"^[-+(\u2212]?[.,]?[0-9][^a-df-zA-DF-Z]*$"
+_BARE_NUMBER = r"^[-+(\u2212]?[.,]?[0-9][-+0-9.,eE%)'\s]*$"
 _SAMPLE_CELLS, _TYPICAL_ROWS = 20_000, 50
 
 Cells = Sequence[str | None]
@@ -71,13 +71,18 @@ class _Columns:
         return set(rows.filter(usual)["text"].unique())
 
 
-def find_remarks(records: pl.DataFrame, header: Header, notation: Notation) -> tuple[Flags, Ints]:
+def find_remarks(
+    records: pl.DataFrame, header: Header, notation: Notation, has_hash: bool
+) -> tuple[Flags, Ints]:
     """Which records are empty, and which others are no data."""
-    empty = _without(records.get_columns(), r"\S")
+    columns = _Columns(records, notation)
+    doubtful = np.ones(records.height, dtype=bool)
+    for k in columns.numeric[:1]:  # the quick way, which rules out nearly every row
+        doubtful = records.to_series(k).cast(pl.Float64, strict=False).is_null().to_numpy()
+    empty = _without(records, r"\S", doubtful)
     rows, found = np.flatnonzero(~empty), list[int]()
     if len(rows) and all(re.fullmatch(_DASHES, cell or "") for cell in records.row(rows[0])):
         empty[rows[0]], rows = True, rows[1:]  # a line under the header
-    columns = _Columns(records, notation)
     if records.width < 2 or not columns.numeric:
         return empty, np.array([], dtype=np.int64)
 
@@ -85,23 +90,24 @@ def find_remarks(records: pl.DataFrame, header: Header, notation: Notation) -> t
         heading = len(found) < len(rows) and row == rows[len(found)]
         return (
             _is_comment(cells, columns)
+            or (heading and _is_units(cells, columns))
             or _is_note(cells, columns, header.separator, heading, apart)
             or [(cell or "").strip() for cell in cells] == header.labels
         )
 
     # A number after a space is as likely the end of a sentence: "Revised in May, 2024".
     number = NUMBER_LIKE if columns.padded else _BARE_NUMBER
-    doubtful = _without([records.to_series(k) for k in columns.numeric], number)
-    doubtful |= records.to_series().str.starts_with("#").fill_null(False).to_numpy()
+    doubtful = _without(map(records.to_series, columns.numeric), number, doubtful)
+    if has_hash:
+        doubtful |= records.to_series().str.starts_with("#").fill_null(False).to_numpy()
     suspects = np.flatnonzero(doubtful & ~empty)
-    for row, cells in zip(suspects, records[suspects].iter_rows(), strict=True):
+    for row, cells in zip(suspects.tolist(), records[suspects].iter_rows(), strict=True):
         if is_remark(row, cells):
             found.append(row)
     # A footer may hold a date or a count too.
-    last_gap = np.flatnonzero(empty[: rows[-1]]).max(initial=-1)
-    footer = takewhile(
-        lambda row: is_remark(row, records.row(row), apart=0 < last_gap < row), rows[::-1]
-    )
+    last_block = rows[rows.searchsorted(np.flatnonzero(empty[: rows[-1]]).max(initial=0)) :]
+    apart = all(is_remark(row, records.row(row), apart=True) for row in last_block[::-1])
+    footer = takewhile(lambda row: is_remark(row, records.row(row), apart), rows[::-1])
     return empty, np.unique(np.array([*found, *footer], dtype=np.int64))
 
 
@@ -117,6 +123,16 @@ def _is_comment(cells: Cells, columns: _Columns) -> bool:
     return columns.holds_values(0) or (
         not columns.knows(0, first) and columns.knows(0, first.lstrip("# "))
     )
+
+
+def _is_units(cells: Cells, columns: _Columns) -> bool:
+    """Units may hold numbers (1000 t, 2020=100), but their row has no date."""
+    units = [cell.strip() for k in columns.numeric if (cell := cells[k]) and columns.fills(cell)]
+    if not units or any(re.match(_BARE_NUMBER, unit) for unit in units):
+        return False
+    others = set(range(len(cells))) - set(columns.numeric)
+    dates = [cells[k] or "" for k in others if columns.holds_values(k)]
+    return bool(dates) and not any(re.search(r"\d", cell) for cell in dates)
 
 
 def _is_note(cells: Cells, columns: _Columns, separator: str, heading: bool, apart: bool) -> bool:
@@ -136,7 +152,9 @@ def _is_note(cells: Cells, columns: _Columns, separator: str, heading: bool, apa
     if values:
         wordy = columns.holds_values(start) and not re.search(r"\d", opening)
         prose = sentence and not columns.padded
-        aside = re.search(_LABEL, opening) or (wordy and (apart or prose))
+        aside = re.search(_LABEL, opening) or (
+            wordy and (prose or (apart and start not in columns.numeric))
+        )
         return len(values) == 1 and bool(aside) and (sentence or len(rest) == 1)
     if any(columns.knows(k, cell) for k, cell in rest):
         return False
@@ -157,9 +175,9 @@ def _shape(cell: str) -> str:
     return re.sub(r"\d+", "0", cell.strip())
 
 
-def _without(columns: Sequence[pl.Series], pattern: str) -> Flags:
-    """The rows in which no cell matches. Most are ruled out by their first cell."""
-    flags = np.ones(len(columns[0]), dtype=bool)
+def _without(columns: Iterable[pl.Series], pattern: str, among: Flags) -> Flags:
+    """Those of the rows in which no cell matches."""
+    flags = among.copy()
     for column in columns:
         if not flags.any():
             break
