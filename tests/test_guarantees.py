@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from support import forecasts_and_outcomes
 
 import hannan
 from hannan.compiling import part
 from hannan.learners.base import ExpertRule, Learner
+from hannan.learners.claims import Claim
 from hannan.tasks.rules import RULES
 
 BOX, BALL = hannan.Box([-1, 0, -2], [1, 3, 2]), hannan.Ball(3, 2)
@@ -147,6 +149,7 @@ def test_broken_learners_are_caught():
 
 X, Y = forecasts_and_outcomes(6, experts=3)
 FAR = hannan.Box([1e9 - 1], [1e9 + 1])
+FORWARD = np.random.default_rng(0).random((30, 2)) + 0.1  # one direction has a margin on them all
 STEEP = hannan.LinearLosses(np.full((10, 3), 2.0))
 
 
@@ -189,3 +192,97 @@ def test_a_guarantee_names_the_comparator_that_it_covers(options, comparator):
     guarantee = hannan.combine(X, Y, **options).audit().guarantee
     assert guarantee.comparator == comparator
     assert guarantee.verdict == ("holds" if comparator else "none claimed")
+
+
+@pytest.mark.parametrize("rule", ["mlpoly", "adahedge"])
+@pytest.mark.parametrize("loss", ["square", "absolute"])
+@pytest.mark.parametrize("value", [0.1, 0.7e-20, 1e9 / 3])
+def test_rounding_violates_nothing(rule, loss, value):
+    for experts in 3, 7:
+        run = hannan.combine(np.full((1, experts), value), [value], rule=rule, loss=loss)
+        assert run.audit().guarantee.verdict == "holds"
+
+
+def logistic(w, x):
+    return np.logaddexp(0, -x @ w), -x * np.exp(-np.logaddexp(0, x @ w))
+
+
+def hinge(w, x):
+    return max(1 - x @ w, 0), -x * (x @ w < 1)
+
+
+def betting(loss, rows, domain=None):
+    learner = hannan.CoinBetting(domain or hannan.Space(rows.shape[1]))
+    return hannan.play(learner, hannan.ConvexLosses(loss, rows)).audit()
+
+
+@pytest.mark.parametrize(
+    ("loss", "rows"),
+    [
+        (lambda w, g: (g @ w, g), np.ones((20, 1))),
+        (logistic, FORWARD),
+        (logistic, FORWARD[:, :1]),
+        (logistic, FORWARD * [1, -50] + [0, 20]),
+    ],
+)
+def test_a_loss_that_falls_for_ever_gets_no_verdict(loss, rows):
+    guarantee = betting(loss, rows).guarantee
+    assert (guarantee.verdict, guarantee.bound) == ("does not apply", None)
+    assert [unmet.name for unmet in guarantee.unmet] == ["a best point exists"]
+
+
+@pytest.mark.parametrize(
+    ("loss", "rows", "lower"),
+    [
+        (logistic, FORWARD - 0.5, -np.inf),
+        (logistic, FORWARD * [1, -1] - [0.5, 0], 0),  # the best point is on a wall
+        (hinge, FORWARD, -np.inf),
+    ],
+)
+def test_a_best_point_of_an_unbounded_set_is_certified(loss, rows, lower):
+    audit = betting(loss, rows, hannan.Box([lower] * 2, [np.inf] * 2))
+    best = audit.comparators["best_fixed"]
+    least = minimize(
+        lambda w: sum(loss(w, x)[0] for x in rows), [1, 1], bounds=[(lower, None)] * 2, tol=1e-12
+    ).fun
+    assert audit.guarantee.verdict == "holds"
+    assert best.loss - best.gap <= least + 1e-12 and best.gap < 1e-6
+
+
+@pytest.mark.parametrize("bound", [np.nan, np.inf])
+def test_a_bound_that_is_no_number_gets_no_verdict(bound):
+    learner = Ascent()
+    learner.claim = lambda trace: Claim("?", bound)
+    guarantee = hannan.play(learner, STEEP).audit().guarantee
+    assert [unmet.name for unmet in guarantee.unmet] == ["a finite bound"]
+
+
+def test_a_bound_above_the_whole_loss_tells_nothing():
+    losses = np.random.default_rng(7).random((400, 3))
+    short, long, signed = (
+        hannan.allocate(each, rule="adahedge") for each in (losses[:2], losses, losses[:2] - 1)
+    )
+    assert short.audit().bound > short.audit().loss
+    found = short.audit().to_dict()["guarantee"]
+    assert (found["verdict"], found["informative"]) == ("holds", False)
+    for text in short.summary(), short._repr_html_():
+        assert "tells nothing" in text and "holds" not in text
+    for run in long, signed:  # where losses are negative, regret can pass the run's loss
+        assert run.audit().guarantee.informative and "Guarantee: holds" in run.summary()
+
+
+@pytest.mark.parametrize("miss", [0.0, 4.0])
+def test_absence_does_not_make_an_expert_the_best(miss):
+    errors = np.random.default_rng(8).normal(size=(200, 3)) * [1, 1.2, np.nan]
+    errors[50, 2] = miss
+    audit = hannan.combine(errors, np.zeros(200), rule="uniform").audit()
+    best = audit.comparators["best_expert"]
+    assert audit.comparators["mean"].loss < best.loss
+    assert (best.expert, best.loss) == (0, pytest.approx((errors[:, 0] ** 2).sum()))
+
+
+def test_an_expert_who_joins_late_can_be_the_best():
+    errors = np.random.default_rng(8).normal(size=(200, 3)) * [1, 1.2, 0.3]
+    errors[:100, 2] = np.nan
+    audit = hannan.combine(errors, np.zeros(200), rule="uniform").audit()
+    assert audit.comparators["best_expert"].expert == 2

@@ -161,7 +161,7 @@ def test_every_running_regret_ends_at_the_audits(kind, tmp_path):
     guarantee = drawn.pop("The guarantee", None)
     ends = [longest_line(axes)[-1, 1] for axes in drawn.values()]
     assert ends == pytest.approx([each.regret for each in audit.comparators.values()], abs=1e-6)
-    assert (guarantee is None) == (audit.bound is None)
+    assert (guarantee is None) == (audit.bound is None or audit.bound > audit.loss)
     if guarantee:
         assert guarantee.lines[-1].get_ydata() == [audit.bound]
         assert longest_line(guarantee)[-1, 1] == pytest.approx(audit.regret)

@@ -10,7 +10,7 @@ from support import assert_alike, shops
 
 import hannan
 from hannan.protocol import banks
-from hannan.regret import drift
+from hannan.regret import sampling
 from hannan.tables.keys import number_keys
 from hannan.tasks import problem
 from hannan.threads import side_by_side, thread_count
@@ -26,7 +26,7 @@ def finely(monkeypatch):
         monkeypatch.setattr(problem, "_CELLS_TO_A_SPAN", 300)
 
     monkeypatch.setenv("HANNAN_THREADS", "1")
-    monkeypatch.setattr(drift, "_ENOUGH_CELLS", 1000)
+    monkeypatch.setattr(sampling, "_ENOUGH_CELLS", 1000)
     return cut
 
 

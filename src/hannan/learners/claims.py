@@ -16,6 +16,7 @@ from hannan.sets.base import ConvexSet
 
 ROUNDING = 1e-9  # the relative slack that a check allows
 LOSS_ROUNDING = 1e-12  # and the part of a loss's own size that it puts down to rounding
+NO_LEAST_LOSS = "the search found no floor to the loss, or no point that reaches it"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Claim:
     assumptions: Sequence[Assumption] = ()
     comparator: str = "best_fixed"  # a rule over experts says "best_expert" or "switching"
     sharper: float | None = None  # a smaller bound that uses more of what happened
+    rounding: float = 0.0  # the regret that rounding in the run's own forecasts can explain
 
 
 def at_most(name: str, found: float, limit: float) -> Assumption:
@@ -102,7 +104,7 @@ class Trace:
 
     def attained(self) -> Assumption:
         exists = bool(self.rival("best_fixed")[1][0] > -math.inf)
-        return Assumption("a best point exists", exists, "found" if exists else "no least loss")
+        return Assumption("a best point exists", exists, "found" if exists else NO_LEAST_LOSS)
 
     def bounded(self) -> Assumption:
         diameter = self.domain.diameter

@@ -7,7 +7,7 @@ from typing import Any
 
 from hannan.arrays import later_rounds
 from hannan.errors import require_count
-from hannan.learners.claims import LOSS_ROUNDING, ROUNDING, Assumption, Claim
+from hannan.learners.claims import LOSS_ROUNDING, NO_LEAST_LOSS, ROUNDING, Assumption, Claim
 
 DEFAULT_SWITCHES = 3
 
@@ -97,26 +97,41 @@ class Guarantee:
     bound: float | None = None
     sharper: float | None = None  # a smaller bound that uses more of what happened
     assumptions: Sequence[Assumption] = ()
+    informative: bool | None = None  # False if the bound is above a loss that caps regret anyway
 
     @property
     def unmet(self) -> list[Assumption]:
         return [assumption for assumption in self.assumptions if not assumption.holds]
 
 
-def judge(claim: Claim | None, comparators: dict[str, Comparator], magnitude: float) -> Guarantee:
+def judge(
+    claim: Claim | None, loss: float, comparators: dict[str, Comparator], magnitude: float
+) -> Guarantee:
     """Hold a claim against the regret. `magnitude` sizes the rounding in the summed losses."""
     if claim is None:
         return Guarantee("none claimed")
-    if not all(assumption.holds for assumption in claim.assumptions):
-        name, formula = claim.comparator, claim.formula
-        return Guarantee("does not apply", name, formula, assumptions=claim.assumptions)
-    regret, bound = comparators[claim.comparator].regret, float(claim.bound)
+    name, formula, checked = claim.comparator, claim.formula, claim.assumptions
+    if all(assumption.holds for assumption in checked):
+        checked = [*checked, *_beyond_checking(claim, comparators[name])]
+    if not all(assumption.holds for assumption in checked):
+        return Guarantee("does not apply", name, formula, assumptions=checked)
+    regret, bound = comparators[name].regret, float(claim.bound)
     sharper = None if claim.sharper is None else min(float(claim.sharper), bound)
-    limit = (bound if sharper is None else sharper) * (1 + ROUNDING) + 4 * LOSS_ROUNDING * magnitude
+    slack = 4 * LOSS_ROUNDING * magnitude + claim.rounding
+    limit = (bound if sharper is None else sharper) * (1 + ROUNDING) + slack
     verdict = "holds" if regret <= limit else "violated"
-    return Guarantee(
-        verdict, claim.comparator, claim.formula, regret, bound, sharper, claim.assumptions
-    )
+    # If not even a new choice in every round gets below 0, regret is at most the loss.
+    trivial = bound > loss and comparators["best_per_round"].loss >= -slack
+    return Guarantee(verdict, name, formula, regret, bound, sharper, checked, not trivial)
+
+
+def _beyond_checking(claim: Claim, rival: Comparator) -> list[Assumption]:
+    """A verdict either way needs both sides of the inequality to be known numbers."""
+    if not math.isfinite(rival.regret + (rival.gap or 0)):
+        return [Assumption("a best point exists", False, NO_LEAST_LOSS)]
+    if not math.isfinite(claim.bound + (claim.sharper or 0)):
+        return [Assumption("a finite bound", False, "its formula gives none for this run")]
+    return []
 
 
 def oracle_label(restarts: Sequence[int], last_round: int) -> str | None:

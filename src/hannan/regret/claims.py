@@ -14,6 +14,8 @@ from hannan.regret.audit import Questions
 from hannan.regret.forecasts import split
 from hannan.regret.scored import Scored, regrets_of, row_losses
 
+_FORECAST_ROUNDING = 1e-13  # a weighted sum's error, and the gaps that rules take for ties
+
 # Assumptions that single rows break, and what such a row is.
 _COUNTED = {
     "no delay": "forecast before the previous outcome was known",
@@ -50,7 +52,8 @@ def expert_claim(
             comparator = "best_per_segment"
         elif on_gradient and np.all(scored.losses.kind != ITSELF):
             comparator = "best_convex"  # on the tangents, no mix beats the best expert
-    return replace(claim, assumptions=assumptions, comparator=comparator)
+    rounding = _rounding(scored)
+    return replace(claim, assumptions=assumptions, comparator=comparator, rounding=rounding)
 
 
 def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim, float]:
@@ -77,7 +80,8 @@ def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim,
         *underflow(spreads),
     ]
     formula = "(1 + C / c) (½ √(c Σ s² + (2c + 8 + 8C) Σ s o) + S) + screening"
-    return Claim(formula, bound, checked, "best_member"), float(best.sum())
+    claim = Claim(formula, bound, checked, "best_member", rounding=_rounding(scored))
+    return claim, float(best.sum())
 
 
 def both_claims(first: Claim, second: Claim) -> Claim:
@@ -88,8 +92,18 @@ def both_claims(first: Claim, second: Claim) -> Claim:
         _never(one.name, rows[one.name]) if one.name in rows else one for one in worst(every)
     ]
     sharper = None if first.sharper is None else first.sharper + (second.sharper or 0)
-    bound = first.bound + second.bound
-    return replace(first, bound=bound, sharper=sharper, assumptions=checked)
+    bound, rounding = first.bound + second.bound, first.rounding + second.rounding
+    return replace(first, bound=bound, sharper=sharper, assumptions=checked, rounding=rounding)
+
+
+def _rounding(scored: Scored) -> float:
+    """How far the loss moves when the forecasts change in their last digits.
+
+    A slack in proportion to the loss is not enough, since an exact forecast loses nothing.
+    """
+    forecasts = scored.forecasts[:, None]
+    moved = row_losses(scored, forecasts * (1 - _FORECAST_ROUNDING))
+    return float(np.abs(moved - row_losses(scored, forecasts.copy())).sum())
 
 
 def _plain_mean(scored: Scored) -> Floats:

@@ -15,7 +15,8 @@ from hannan.regret.audit import (
     judge,
 )
 from hannan.regret.claims import both_claims
-from hannan.regret.drift import Sample, both_samples, shuffle_test
+from hannan.regret.drift import shuffle_test
+from hannan.regret.sampling import Sample, both_samples
 
 Record = TypeVar("Record")
 
@@ -39,7 +40,7 @@ class Findings:
         magnitude = sum(abs(record.loss) for record in self.audit.experts.values())
         return replace(
             self.audit,
-            guarantee=judge(self.claim, self.audit.comparators, magnitude),
+            guarantee=judge(self.claim, self.audit.loss, self.audit.comparators, magnitude),
             shuffle_test=self.sample and shuffle_test(self.sample, asked),
         )
 

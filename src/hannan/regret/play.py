@@ -12,8 +12,10 @@ from hannan.learners.base import Learner
 from hannan.learners.claims import ROUNDING, Trace, underflow
 from hannan.losses.sequence import LinearLosses, Losses
 from hannan.regret.audit import Audit, Comparator, Questions, Stretch, judge, oracle_label
-from hannan.regret.drift import sample_series, shuffle_test
+from hannan.regret.drift import shuffle_test
 from hannan.regret.points import best_points, best_switching
+from hannan.regret.points.unbounded import with_sound_gaps
+from hannan.regret.sampling import whole_series
 from hannan.sets.base import ConvexSet
 from hannan.sets.simplex import Simplex
 
@@ -47,8 +49,12 @@ class _Hindsight:
             }[name]
             bounds = np.append(starts, rounds)
             best = best_points(*problem, bounds, self._played)
+            if name != "best_per_round" and math.isinf(self._domain.diameter):
+                best = with_sound_gaps(*problem, bounds, best)
             gap = best.gap.sum()
-        found = Comparator(float(best.loss.sum()), float(self._loss - best.loss.sum()), float(gap))
+        with np.errstate(over="ignore"):  # a search that finds no floor runs out of numbers
+            least = float(best.loss.sum())
+        found = Comparator(least, self._loss - least, float(gap))
         if name == "best_fixed" and found.loss > -math.inf:
             found = replace(found, point=best.points[0].tolist())
         elif name != "best_per_round" and found.loss > -math.inf:
@@ -58,9 +64,14 @@ class _Hindsight:
             found = replace(found, switches=self._asked.switches)
         self.comparators[name], self._paths[name] = found, (bounds, best.points)
 
-    def rival(self, name: str) -> tuple[Floats, Floats]:
+    def is_settled(self, name: str) -> bool:
+        """Whether the least loss is known, to within a finite gap."""
         self.find(name)
-        if self.comparators[name].loss == -math.inf:
+        found = self.comparators[name]
+        return math.isfinite(found.loss + (found.gap or 0))
+
+    def rival(self, name: str) -> tuple[Floats, Floats]:
+        if not self.is_settled(name):
             return self._played, np.full(len(self._played), -math.inf)
         bounds, points = self._paths[name]
         points = np.repeat(points, np.diff(bounds), axis=0)
@@ -92,9 +103,7 @@ def audit_play(
         comparators["best_expert"] = Comparator(least, loss - least, expert=best)
         if linear:
             with_switching = True  # it is exact and cheap here
-            test = shuffle_test(
-                sample_series(experts, np.array([0, len(values)]), asked.seed), asked
-            )
+            test = shuffle_test(whole_series(experts), asked)
     wanted = {"best_per_segment": len(asked.segments) > 0, "switching": with_switching}
     for name in _OVER_POINTS:
         if wanted.get(name, True):
@@ -103,12 +112,11 @@ def audit_play(
     trace = Trace(
         domain, points, gradients, values, hindsight.rival, asked.switches, asked.segments
     )
-    if claim := learner.claim(trace):
-        hindsight.find(claim.comparator)
-        if comparators[claim.comparator].loss > -math.inf:
-            convex = trace.curved("convex losses", 0.0, claim.comparator)
-            claim = replace(claim, assumptions=[*claim.assumptions, convex, *underflow(gradients)])
-    guarantee = judge(claim, comparators, float(sizes.sum()))
+    claim = learner.claim(trace)
+    if claim and hindsight.is_settled(claim.comparator):
+        convex = trace.curved("convex losses", 0.0, claim.comparator)
+        claim = replace(claim, assumptions=[*claim.assumptions, convex, *underflow(gradients)])
+    guarantee = judge(claim, loss, comparators, float(sizes.sum()))
     return Audit(
         loss, len(values), comparators, guarantee, test, oracle_label(learner.restarts, len(values))
     )

@@ -1,7 +1,6 @@
 """What a run and its comparators paid round by round, so that regret can be followed."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,13 @@ import numpy as np
 from hannan.arrays import Floats, Ints
 from hannan.losses.forecast import LOG, ForecastLoss
 from hannan.regret.audit import Audit
-from hannan.regret.forecasts import split
+from hannan.regret.forecasts import (
+    expert_picks,
+    least_within,
+    mixes_that_apply,
+    segment_picks,
+    switching_picks,
+)
 from hannan.regret.linear.labelled import (
     Labelled,
     best_constants,
@@ -19,7 +24,6 @@ from hannan.regret.linear.labelled import (
 )
 from hannan.regret.mixes import best_mixes
 from hannan.regret.scored import Scored, row_losses, tally
-from hannan.regret.switching import best_path
 
 _BLOCK = 1 << 20  # cells that are copied at once
 
@@ -51,30 +55,24 @@ def expert_payments(
 ) -> Payments:
     """`members` has a column for each forecast that the rule chose among, if it has such."""
     totals, wanted = tally(scored), audit.comparators
-    by_round, series = totals.by_round, np.unique(totals.round_bounds)
-    opens = np.append(True, np.diff(scored.rounds) != 0)
-    opens[np.unique(scored.bounds)[:-1]] = True
-    starts = np.flatnonzero(opens)
+    by_round, starts = totals.by_round, totals.firsts
 
     def losing(*forecasts: Floats) -> Floats:
         columns = np.ascontiguousarray(np.column_stack(forecasts))
         return np.add.reduceat(row_losses(scored, columns), starts)
 
     mean = np.concatenate([np.nanmean(scored.experts[at], axis=1) for at in blocks(scored.experts)])
-    rivals = {"mean": losing(mean)[:, 0], "best_expert": _best_within(by_round, series)}
-    for name, convex in ("best_convex", True), ("best_linear", False):
-        if name in wanted:
-            rivals[name] = losing(_mix(scored, mean, wanted[name].weights, convex))[:, 0]
+    rivals = {"mean": losing(mean)[:, 0], "best_expert": expert_picks(totals).paid(by_round)}
+    for name, convex in mixes_that_apply(scored).items():
+        rivals[name] = losing(_mix(scored, mean, wanted[name].weights, convex))[:, 0]
     if "best_per_segment" in wanted:
-        parts = split(totals.round_bounds, totals.round_numbers, np.unique(segments).tolist())
-        rivals["best_per_segment"] = _best_within(by_round, parts)
-    switches = wanted["switching"].switches or 0
-    rivals["switching"] = np.concatenate(
-        [_switching(by_round[start:stop], switches) for start, stop in pairwise(series)]
-    )
+        picks = segment_picks(scored, totals, np.unique(segments).tolist())
+        rivals["best_per_segment"] = picks.paid(by_round)
+    rivals["switching"] = switching_picks(totals, wanted["switching"].switches or 0).paid(by_round)
     rivals["best_per_round"] = by_round.min(axis=1)
     if "best_member" in wanted:
-        rivals["best_member"] = _best_within(losing(members, mean), series)
+        theirs = losing(members, mean)
+        rivals["best_member"] = least_within(theirs, np.unique(totals.round_bounds)).paid(theirs)
     return Payments(scored.rows[starts], losing(scored.forecasts)[:, 0], rivals)
 
 
@@ -115,19 +113,6 @@ def blocks(table: Any) -> list[slice]:
     """Slices of a table's rows, each small enough to copy."""
     step = max(_BLOCK // max(table.shape[1], 1), 1)
     return [slice(start, start + step) for start in range(0, len(table), step)]
-
-
-def _best_within(losses: Floats, bounds: Ints) -> Floats:
-    """Each round's loss for the column that loses least between the bounds around it."""
-    best = np.add.reduceat(losses, bounds[:-1]).argmin(axis=1)
-    return losses[np.arange(len(losses)), best.repeat(np.diff(bounds))]
-
-
-def _switching(losses: Floats, switches: int) -> Floats:
-    path = best_path(losses, switches)
-    return losses[
-        np.arange(len(losses)), path.experts.repeat(np.diff(path.starts, append=len(losses)))
-    ]
 
 
 def _mix(scored: Scored, mean: Floats, known: dict[Any, float] | None, convex: bool) -> Floats:

@@ -35,10 +35,16 @@ class Tally(NamedTuple):
     rows: Floats  # (series, experts), and only the rows where the expert is present
     own: Floats
     run_on_own: Floats
-    mean_on_own: Floats
+    filled: Floats  # (series, experts), on all rows
+    judged: Floats  # the same, but an absence costs the average loss of the experts present
     by_round: Floats  # (rounds, experts); infinite for an expert that a series never has
-    round_numbers: Ints
+    firsts: Ints  # the first scored row of each round
     round_bounds: Ints  # series s is by_round[round_bounds[s]:round_bounds[s + 1]]
+
+    @property
+    def standings(self) -> Floats:
+        """(series, 3, experts): what decides the best expert. It adds up over stretches of time."""
+        return np.stack([self.rows, self.filled, self.judged], axis=1)
 
 
 def select_scored(
@@ -63,15 +69,15 @@ def select_scored(
 
 def tally(scored: Scored) -> Tally:
     series, experts = len(scored.bounds) - 1, scored.experts.shape[1]
-    by_round, numbers = np.zeros(scored.experts.shape), np.empty(len(scored.rounds), np.int64)
-    sums = *np.zeros((2, series)), *np.zeros((4, series, experts))
-    totals = Tally(*sums, by_round, numbers, np.zeros(series + 1, np.int64))  # type: ignore[call-arg]
+    by_round, firsts = np.zeros(scored.experts.shape), np.empty(len(scored.rounds), np.int64)
+    sums = *np.zeros((2, series)), *np.zeros((5, series, experts))
+    totals = Tally(*sums, by_round, firsts, np.zeros(series + 1, np.int64))  # type: ignore[call-arg]
     _add_up(scored, totals)
     rounds = totals.round_bounds[-1]
     if (totals.rows == 0).any():
         never = np.repeat(totals.rows == 0, np.diff(totals.round_bounds), axis=0)
         by_round[:rounds][never] = math.inf
-    return totals._replace(by_round=by_round[:rounds], round_numbers=numbers[:rounds])
+    return totals._replace(by_round=by_round[:rounds], firsts=firsts[:rounds])
 
 
 @entry
@@ -79,10 +85,11 @@ def _add_up(scored: Scored, totals: Tally) -> None:
     now = -1
     for s in range(len(scored.bounds) - 1):
         loss, rows, own = at(scored.losses, s), totals.rows[s], totals.own[s]
-        ours, plain = totals.run_on_own[s], totals.mean_on_own[s]
+        ours, filled, judged = totals.run_on_own[s], totals.filled[s], totals.judged[s]
         for t in range(scored.bounds[s], scored.bounds[s + 1]):
-            now += t == scored.bounds[s] or scored.rounds[t] != scored.rounds[t - 1]
-            totals.round_numbers[now] = scored.rounds[t]
+            if t == scored.bounds[s] or scored.rounds[t] != scored.rounds[t - 1]:
+                now += 1
+                totals.firsts[now] = t
             row, outcome, this_round = scored.experts[t], scored.outcomes[t], totals.by_round[now]
             total, present = 0.0, 0.0
             for k in range(len(row)):
@@ -92,6 +99,7 @@ def _add_up(scored: Scored, totals: Tally) -> None:
             mean = loss.value(total / present, outcome)
             totals.run[s] += paid
             totals.mean[s] += mean
+            together = 0.0
             for k in range(len(row)):
                 absent = math.isnan(row[k])
                 theirs = mean if absent else loss.value(row[k], outcome)
@@ -99,7 +107,13 @@ def _add_up(scored: Scored, totals: Tally) -> None:
                 rows[k] += not absent
                 own[k] += 0.0 if absent else theirs
                 ours[k] += 0.0 if absent else paid
-                plain[k] += 0.0 if absent else mean
+                filled[k] += theirs
+                together += 0.0 if absent else theirs
+            if present < len(row):
+                for k in range(len(row)):
+                    judged[k] += together / present if math.isnan(row[k]) else 0.0
+        for k in range(len(own)):
+            judged[k] += own[k]
         totals.round_bounds[s + 1] = now + 1
 
 

@@ -35,7 +35,7 @@ def best_path(losses: Floats, switches: int) -> Path:
 
 
 def least_losses(losses: Floats, bounds: Ints, switches: int, order: Ints | None = None) -> Floats:
-    """Each series' best total. `order` permutes the positions within every series alike."""
+    """Each series' best total. `order`, if given, lists the rows of `losses` to take instead."""
     levels, totals = _levels(np.diff(bounds).max(initial=0), switches), np.empty(len(bounds) - 1)
     order = np.arange(0) if order is None else order
     ending = np.empty((levels, losses.shape[1]))
@@ -61,12 +61,10 @@ def _sweep(
             history[0, m] = 0.0
             for k in range(ending.shape[1]):
                 ending[m, k] = 0.0
-        rounds, now = bounds[s + 1] - bounds[s], 0
-        for step in range(max(rounds, len(order))):
-            position = order[step] if len(order) else step
-            if position < rounds:
-                before, now = now, min(now + 1, len(history) - 1)
-                _extend(losses[bounds[s] + position], ending, history[before], history[now])
+        now = 0
+        for t in range(bounds[s], bounds[s + 1]):
+            before, now = now, min(now + 1, len(history) - 1)
+            _extend(losses[order[t] if len(order) else t], ending, history[before], history[now])
         totals[s] = history[now, len(ending) - 1]
 
 

@@ -61,10 +61,12 @@ def tiles(story: Story) -> Iterable[Tile]:
             f"{whose} {measure.name} is {measure.text(rival.loss, rows)}",
             TONES[standing(audit.loss, rival.loss)],
         )
-    verdict = audit.guarantee.verdict
+    verdict = sentences.verdict(audit)
     about = f"against the {rival_name(audit.comparator, audit)}"
     if verdict == "none claimed":
         about = "no bound is proved for this run"
+    elif verdict == sentences.TELLS_NOTHING:
+        about = "its bound is more than this run's whole loss"
     yield Tile("Guarantee", verdict, about, "worse" if verdict == "violated" else "")
 
 
@@ -81,7 +83,7 @@ def findings(story: Story, experts: list[Expert], ranking: SeriesRanking | None)
     each = " for each series" if overview.series > 1 else ""
     hindsight = f"The {rival_name(story.rivals[1], audit)} is picked{each} in hindsight"
     if any(0 < expert.rows < audit.scored_rows for expert in experts):
-        hindsight += ", and counts as the plain mean wherever it was absent"
+        hindsight += ", by its own rows, and counts as the plain mean wherever it was absent"
     yield hindsight + "."
     if ranking:
         better, naive = int((ranking.change < 0).sum()), rival_name(story.rivals[0], audit)

@@ -8,6 +8,7 @@ from hannan.report.words import counted, figure, rival_name, some
 from hannan.state.resume import Changes
 
 NOTHING_SCORED = "No row has both a forecast and an outcome, so there is nothing to score."
+TELLS_NOTHING = "tells nothing"
 
 
 def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
@@ -62,6 +63,12 @@ def coverage(audit: Audit) -> Iterable[str]:
         )
 
 
+def verdict(audit: Audit) -> str:
+    """A bound that the run could not have broken is no achievement."""
+    found = audit.guarantee
+    return TELLS_NOTHING if found.verdict == "holds" and not found.informative else found.verdict
+
+
 def guarantee(audit: Audit) -> str:
     found = audit.guarantee
     if found.unmet:
@@ -71,6 +78,12 @@ def guarantee(audit: Audit) -> str:
         return "Guarantee: none claimed."
     rival = rival_name(audit.comparator, audit)
     rival += " (the plain mean is one)" if audit.comparator == "best_member" else ""
+    if verdict(audit) == TELLS_NOTHING:
+        return (
+            f"Guarantee: {TELLS_NOTHING} here. Its bound on regret against the {rival} is "
+            f"{figure(found.bound)}, more than this run's whole loss of {figure(audit.loss)}. "
+            f"That regret is {figure(audit.regret)}."
+        )
     return (
         f"Guarantee: {found.verdict}. Regret against the {rival} is "
         f"{figure(audit.regret)}, and its bound is {figure(found.bound)}."
