@@ -16,9 +16,9 @@ from hannan.protocol.schedule import Schedule, Timing, due_turns, plan, round_nu
 from hannan.protocol.spans import Span, spans
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.calibration import quantile_records
-from hannan.regret.drift import sample_series
 from hannan.regret.findings import Findings
 from hannan.regret.forecasts import compare, expert_records
+from hannan.regret.sampling import sample_series
 from hannan.regret.scored import Scored, select_scored, tally
 from hannan.threads import side_by_side
 
@@ -106,9 +106,7 @@ class Problem:
         )
         if not (count and asked.switches):
             return Findings(audit)
-        return Findings(
-            audit, sample=sample_series(totals.by_round, totals.round_bounds, asked.seed)
-        )
+        return Findings(audit, sample=sample_series(scored, totals, self.timing.time, asked.seed))
 
     def audit(self, forecasts: Floats, names: Sequence[Hashable], asked: Questions) -> Audit:
         """For forecasts that no rule makes a claim about."""
