@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-import numpy as np
 import polars as pl
 
 from hannan.api.opening import read_inputs
@@ -12,8 +11,9 @@ from hannan.api.parted.reading import Reading
 from hannan.api.whole import CombineRun
 from hannan.arrays import Floats
 from hannan.learners.claims import Assumption, Claim
-from hannan.regret.audit import Comparator, Questions
+from hannan.regret.audit import Questions
 from hannan.regret.findings import Findings
+from hannan.regret.forecasts import best_expert
 from hannan.regret.scored import tally
 from hannan.report.overview import Overview, all_overviews
 from hannan.state.keys import unite_keys
@@ -56,8 +56,7 @@ class Totals:
         self._overviews: list[Overview] = []
         self._found: Findings | None = None
         self._keys: pl.DataFrame | None = None
-        self._losses: Floats | None = None  # series by experts; an absent one counts as the mean
-        self._present: Floats | None = None
+        self._standings: Floats | None = None
 
     def add(self, run: CombineRun) -> None:
         resumed = run._job
@@ -70,12 +69,10 @@ class Totals:
         found = run._findings(self._asked)
         self._found = self._found + found if self._found else found
         job, result = resumed.scored
-        totals = tally(job.problem.scored(result.forecasts))
-        losses, present = totals.own + totals.mean[:, None] - totals.mean_on_own, totals.rows
-        if self._losses is not None and self._present is not None:
-            losses[earlier] += self._losses
-            present[earlier] += self._present
-        self._losses, self._present = losses, present
+        standings = tally(job.problem.scored(result.forecasts)).standings
+        if self._standings is not None:
+            standings[earlier] += self._standings
+        self._standings = standings
 
     def overview(self) -> Overview:
         overview = all_overviews(self._overviews)
@@ -84,16 +81,12 @@ class Totals:
         return replace(overview, series=series, time_column=time, state=None)
 
     def findings(self) -> Findings | None:
-        if self._found is None or self._losses is None or self._present is None:
+        if self._found is None or self._standings is None:
             return None
         audit = self._found.audit
-        losses = np.where(self._present > 0, self._losses, np.inf)[self._present.any(axis=1)]
-        least = float(losses.min(axis=1).sum())
-        alone = len(self._losses) == len(losses) == 1
-        expert = list(audit.experts)[losses.argmin()] if alone else None
         comparators = {
             "mean": audit.comparators["mean"],
-            "best_expert": Comparator(least, audit.loss - least, expert=expert),
+            "best_expert": best_expert(self._standings, audit.loss, list(audit.experts)),
         }
         claim = Claim("", 0, [_HELD_WHOLE], "best_expert")
         return Findings(replace(audit, comparators=comparators), claim)
