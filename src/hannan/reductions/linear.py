@@ -10,6 +10,7 @@ from hannan.compiling import clear, copy, larger, part
 from hannan.learners.base import Feedback
 from hannan.learners.hedge import HedgeState, exponential_weights
 from hannan.learners.linear.diagonal import CENTRE, Diagonal, diagonal
+from hannan.learners.linear.label_range import LabelRange, label_range
 from hannan.learners.linear.newton import Newton, newton
 from hannan.learners.linear.opening import Opening, opening
 from hannan.losses.forecast import difference
@@ -24,6 +25,7 @@ _DIAGONAL_PENALTY = 8.0  # in rows of a feature's typical size
 _BOLDNESS = 0.3  # members are judged on batches of rows, among which one wild label can decide
 _REFIT_AFTER = 1 / 32  # of the rounds so far: regret rises by about as much, and solving is cheap
 _OUTLIER = 20.0  # in typical errors
+_PATIENCE = 4.0  # in typical losses: how far behind the constant a batch of rows may fall
 
 
 @part
@@ -33,6 +35,7 @@ class LinearEnsemble(NamedTuple):
     diagonal: Diagonal
     newton: Newton
     opening: Opening
+    labels: LabelRange
     top: HedgeState
     prior: Floats  # 0 for the Newton models once they retire
     weights: Floats
@@ -49,6 +52,11 @@ class LinearEnsemble(NamedTuple):
         for j in range(DIAGONAL, len(self.weights)):
             copy(self.members[j], self.scores[j])
             self.loss.link(self.members[j])
+            if not self.loss.classifies():
+                credence = self.labels.credence(self.scores[j, 0])
+                if credence < 1:
+                    step = credence * (self.scores[j, 0] - self.constant[0])
+                    self.members[j, 0] = self.constant[0] + step
         for c in range(len(self.predictions)):
             total = 0.0
             for j in range(len(self.weights)):
@@ -76,25 +84,40 @@ class LinearEnsemble(NamedTuple):
             joint[c] = 0.0
             for j in range(NEWTON, len(self.weights)):
                 joint[c] += (self.weights[j] + 1e-100) / trust * self.scores[j, c]
+        self.loss.soften(joint, label)
         copy(self.predictions, joint)
         self.loss.link(self.predictions)
+        is_astray = not self.loss.classifies() and self.labels.credence(joint[0]) < 1
+        first_order = self.members[DIAGONAL] if self.loss.classifies() else self.scores[DIAGONAL]
         for c in range(len(joint)):
             pull, curvature = self.quadratic(self.predictions, c, label, unit)
             self.newton.add_quadratic(c, joint[c], pull, curvature)
-            pull, curvature = self.quadratic(self.members[DIAGONAL], c, label, unit)
+            pull, curvature = self.quadratic(first_order, c, label, unit)
             self.diagonal.step(row, c, pull, curvature, unit)
             pull = self.loss.pull(self.members[CONSTANT], c, label)
             if self.loss.loss.is_kinked():
-                self.constant[c] += pull / (unit * rounds**0.75) if rounds > 1 else label
+                self.constant[c] += pull / (unit * rounds**0.75)
             else:
                 self.constant[c] += pull / (rounds + self.loss.classifies())
         if rounds == 1 and not self.loss.classifies():  # exactly, however high the labels' level
-            self.diagonal.intercepts[0, 0] = label
+            self.constant[0] = self.diagonal.intercepts[0, 0] = label
         retired = grew and self.newton.frame.width() == 0
-        if retired or rounds >= self.totals[REFITTED] * (1 + _REFIT_AFTER):
+        is_due = rounds >= self.totals[REFITTED] * (1 + _REFIT_AFTER)
+        if retired or is_due or is_astray or self.trails_constant():
             self.reweigh(unit)
         if not self.loss.classifies() and self.opening.ends_spoilt(label):
             self.unlearn()
+
+    def trails_constant(self) -> bool:
+        """Whether the weights have become too costly to keep until the next refit is due."""
+        if self.loss.classifies():
+            typical = 1.0
+        else:
+            typical = self.totals[ERROR if self.loss.loss.is_kinked() else SQUARED_ERROR]
+        behind = 0.0
+        for j in range(DIAGONAL, len(self.gains)):
+            behind += self.weights[j] * (self.gains[CONSTANT] - self.gains[j])
+        return behind > _PATIENCE * typical
 
     def unlearn(self) -> None:
         self.diagonal.unlearn()
@@ -105,20 +128,29 @@ class LinearEnsemble(NamedTuple):
         for array in self.constant, self.gains, self.totals:
             clear(array)
         top.weigh(self.prior, self.weights)
+        level = self.opening.median()  # for the forecasts that come before the next label
+        self.constant[0] = self.diagonal.intercepts[0, 0] = level
+        for j in range(len(self.newton.coefficients)):
+            self.newton.coefficients[j, 0, 0] = level
 
     def tempered(self, label: float) -> float:
         """Track the errors' size, and cap a wild label."""
         if self.loss.classifies():
             return label
+        width = self.labels.width()
+        self.labels.take(label)
         if self.totals[ROUNDS] == 0:
             self.totals[ERROR] = abs(label)
             return label
-        error, pace = label - self.predictions[0], 1 / min(self.totals[ROUNDS], 1000.0)
-        if self.totals[ROUNDS] >= 3 and self.totals[SQUARED_ERROR] > 0:
-            limit = _OUTLIER * math.sqrt(self.totals[SQUARED_ERROR])
-            if abs(error) > limit:
-                error = math.copysign(limit, error)
-                label = self.predictions[0] + error
+        if self.totals[ROUNDS] >= 3:
+            # With no error yet, the labels' first move only sets the scale for their second.
+            squared = self.totals[SQUARED_ERROR]
+            limit = _OUTLIER * (math.sqrt(squared) if squared > 0 else width)
+            least = most = self.constant[0]  # of all members, or a wild forecast would set the cap
+            for j in range(DIAGONAL, len(self.weights)):
+                least, most = min(least, self.scores[j, 0]), max(most, self.scores[j, 0])
+            label = min(max(label, least - limit), most + limit)
+        error, pace = difference(label, self.predictions[0]), 1 / min(self.totals[ROUNDS], 1000.0)
         self.totals[SQUARED_ERROR] += pace * (error * error - self.totals[SQUARED_ERROR])
         self.totals[ERROR] += larger(pace, 0.05) * (abs(error) - self.totals[ERROR])
         return label
@@ -190,6 +222,7 @@ def linear_ensemble(loss: LabelLoss, features: int, outputs: int) -> LinearEnsem
         diagonal=diagonal(features, outputs, _DIAGONAL_PENALTY),
         newton=newton(features, outputs, _PENALTIES),
         opening=opening(),
+        labels=label_range(),
         top=exponential_weights(members, None, share=None, boldness=_BOLDNESS),
         prior=np.ones(members),
         weights=np.full(members, 1 / members),

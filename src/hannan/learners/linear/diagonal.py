@@ -29,6 +29,7 @@ class Diagonal(NamedTuple):
     records: Floats  # (features, ...): as above, then a coefficient and a precision to an output
     intercepts: Floats  # (outputs, 2): the same pair
     early: Floats  # (features, 2): the least and the most of the opening values after the first two
+    surprises: Floats  # (features, 2): the visit and the gap of the latest value out of scale
     rounds: Floats  # (1,)
 
     def score(self, row: Any, scores: Floats) -> None:
@@ -59,6 +60,11 @@ class Diagonal(NamedTuple):
                 clear(record[FIRST_OUTPUT:])
                 record[CENTRE], record[SIZE] = 0.0, abs(record[CENTRE])
                 continue
+            if abs(gap) >= _WILD * record[SIZE] and gap != 0 and record[VISITS] > 2:
+                _review_surprise(record, self.surprises[row.column(i)], value)
+                if record[SIZE] == 0:
+                    continue
+                gap = _centred(record, value)
             shift = pace * gap if always else -record[CENTRE]
             if shift != 0:
                 record[CENTRE] += shift
@@ -117,6 +123,20 @@ def _review_opening(record: Floats, early: Floats, value: float, zeros: float) -
 
 
 @inline
+def _review_surprise(record: Floats, latest: Floats, value: float) -> None:
+    """One value out of scale may be wild. A second gives the feature a new scale.
+
+    The second must follow at once, unless the feature has no scale yet. The old coefficient goes,
+    as it would be drawn out far beyond the values that it was fitted to.
+    """
+    gap = abs(value - record[CENTRE])
+    if latest[0] > 0 and (latest[0] == record[VISITS] - 1 or record[SIZE] == 0):
+        clear(record[FIRST_OUTPUT:])
+        record[SIZE] = min(gap, latest[1])
+    latest[0], latest[1] = record[VISITS], gap
+
+
+@inline
 def _centred(record: Floats, value: float) -> float:
     gap = 0.0 if value == 0 or math.isnan(value) else value - record[CENTRE]
     limit = _WILD * record[SIZE]
@@ -130,5 +150,5 @@ def _scaled(record: Floats, value: float) -> float:
 
 def diagonal(features: int, outputs: int, prior_precision: float) -> Diagonal:
     records = np.zeros((features, FIRST_OUTPUT + 2 * outputs))
-    intercepts, early = np.zeros((outputs, 2)), np.zeros((features, 2))
-    return Diagonal(prior_precision, records, intercepts, early, np.zeros(1))
+    intercepts, (early, surprises) = np.zeros((outputs, 2)), np.zeros((2, features, 2))
+    return Diagonal(prior_precision, records, intercepts, early, surprises, np.zeros(1))

@@ -27,7 +27,10 @@ class Opening(NamedTuple):
         labels[place] = label
         self.taken[0] += 1
         inner = labels[-2] - labels[1]
-        return self.taken[0] == len(labels) and labels[-1] - labels[0] > LOPSIDED * inner > 0
+        return self.taken[0] == len(labels) and labels[-1] - labels[0] > LOPSIDED * inner
+
+    def median(self) -> float:
+        return self.labels[len(self.labels) // 2]
 
 
 def opening() -> Opening:
