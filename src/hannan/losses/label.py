@@ -11,7 +11,6 @@ from hannan.losses.forecast import LOG, ForecastLoss, forecast_loss
 NAMES = ("square", "absolute", "pinball", "logistic")
 
 _SUREST = 35.0  # the largest score or lead in score, which keeps probabilities off 0 and 1
-_WORST_MISTAKE = 8.0  # in score
 
 
 @part
@@ -41,23 +40,6 @@ class LabelLoss(NamedTuple):
             total += scores[c]
         for c in range(len(scores)):
             scores[c] /= total
-
-    def soften(self, scores: Floats, label: float) -> None:
-        """Scale a gross mistake's scores down, in place.
-
-        Out there the loss is a straight line, and a quadratic would hold a model to its mistake.
-        """
-        if not self.classifies():
-            return
-        if len(scores) == 1:
-            mistake = -scores[0] if label else scores[0]
-        else:
-            mistake = 0.0
-            for c in range(len(scores)):
-                mistake = larger(mistake, scores[c] - scores[int(label)])
-        if mistake > _WORST_MISTAKE:
-            for c in range(len(scores)):
-                scores[c] *= _WORST_MISTAKE / mistake
 
     def cost(self, predictions: Floats, label: float) -> float:
         if len(predictions) > 1:

@@ -84,7 +84,6 @@ class LinearEnsemble(NamedTuple):
             joint[c] = 0.0
             for j in range(NEWTON, len(self.weights)):
                 joint[c] += (self.weights[j] + 1e-100) / trust * self.scores[j, c]
-        self.loss.soften(joint, label)
         copy(self.predictions, joint)
         self.loss.link(self.predictions)
         is_astray = not self.loss.classifies() and self.labels.credence(joint[0]) < 1
