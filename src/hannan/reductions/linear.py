@@ -50,13 +50,11 @@ class LinearEnsemble(NamedTuple):
         self.newton.score_each(row, self.scores[NEWTON:])
         copy(self.members[CONSTANT], self.constant)
         for j in range(DIAGONAL, len(self.weights)):
-            copy(self.members[j], self.scores[j])
-            self.loss.link(self.members[j])
-            if not self.loss.classifies():
-                credence = self.labels.credence(self.scores[j, 0])
-                if credence < 1:
-                    step = credence * (self.scores[j, 0] - self.constant[0])
-                    self.members[j, 0] = self.constant[0] + step
+            if self.loss.classifies():
+                copy(self.members[j], self.scores[j])
+                self.loss.link(self.members[j])
+            else:
+                self.members[j, 0] = self.labels.rein(self.scores[j, 0], self.constant[0])
         for c in range(len(self.predictions)):
             total = 0.0
             for j in range(len(self.weights)):
@@ -86,7 +84,7 @@ class LinearEnsemble(NamedTuple):
                 joint[c] += (self.weights[j] + 1e-100) / trust * self.scores[j, c]
         copy(self.predictions, joint)
         self.loss.link(self.predictions)
-        is_astray = not self.loss.classifies() and self.labels.credence(joint[0]) < 1
+        # A member learns from its own error, even if it was reined in.
         first_order = self.members[DIAGONAL] if self.loss.classifies() else self.scores[DIAGONAL]
         for c in range(len(joint)):
             pull, curvature = self.quadratic(self.predictions, c, label, unit)
@@ -102,7 +100,7 @@ class LinearEnsemble(NamedTuple):
             self.constant[0] = self.diagonal.intercepts[0, 0] = label
         retired = grew and self.newton.frame.width() == 0
         is_due = rounds >= self.totals[REFITTED] * (1 + _REFIT_AFTER)
-        if retired or is_due or is_astray or self.trails_constant():
+        if retired or is_due or self.trails_constant():
             self.reweigh(unit)
         if not self.loss.classifies() and self.opening.ends_spoilt(label):
             self.unlearn()
@@ -116,7 +114,7 @@ class LinearEnsemble(NamedTuple):
         behind = 0.0
         for j in range(DIAGONAL, len(self.gains)):
             behind += self.weights[j] * (self.gains[CONSTANT] - self.gains[j])
-        return behind > _PATIENCE * typical
+        return behind > _PATIENCE * typical > 0
 
     def unlearn(self) -> None:
         self.diagonal.unlearn()
@@ -144,15 +142,22 @@ class LinearEnsemble(NamedTuple):
         if self.totals[ROUNDS] >= 3:
             # With no error yet, the labels' first move only sets the scale for their second.
             squared = self.totals[SQUARED_ERROR]
-            limit = _OUTLIER * (math.sqrt(squared) if squared > 0 else width)
-            least = most = self.constant[0]  # of all members, or a wild forecast would set the cap
-            for j in range(DIAGONAL, len(self.weights)):
-                least, most = min(least, self.scores[j, 0]), max(most, self.scores[j, 0])
-            label = min(max(label, least - limit), most + limit)
-        error, pace = difference(label, self.predictions[0]), 1 / min(self.totals[ROUNDS], 1000.0)
-        self.totals[SQUARED_ERROR] += pace * (error * error - self.totals[SQUARED_ERROR])
+            label = self.capped(label, _OUTLIER * (math.sqrt(squared) if squared > 0 else width))
+        error, pace = label - self.predictions[0], 1 / min(self.totals[ROUNDS], 1000.0)
+        squared = difference(label, self.predictions[0]) ** 2
+        self.totals[SQUARED_ERROR] += pace * (squared - self.totals[SQUARED_ERROR])
         self.totals[ERROR] += larger(pace, 0.05) * (abs(error) - self.totals[ERROR])
         return label
+
+    def capped(self, label: float, limit: float) -> float:
+        """Within a limit of some member, so that a wild forecast cannot make a label look wild."""
+        if abs(label - self.predictions[0]) <= limit:
+            return label
+        least = most = self.constant[0]
+        for j in range(DIAGONAL, len(self.prior)):
+            if self.prior[j] > 0:
+                least, most = min(least, self.scores[j, 0]), max(most, self.scores[j, 0])
+        return min(max(label, least - limit), most + limit)
 
     def usual_curvature(self) -> float:
         if not self.loss.loss.is_kinked():

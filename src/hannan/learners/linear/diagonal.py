@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import clear, inline, part
+from hannan.compiling import clear, inline, larger, part
 from hannan.learners.linear.opening import LOPSIDED, OPENING
 
 # A feature's record is one row, so that a sparse update touches one cache line for it.
 VISITS, CENTRE, SIZE, FIRST_OUTPUT = range(4)
+PAID_BY, LATEST_GAP = range(2)
 
 _WILD = 10.0  # in typical sizes
+_PATIENCE = 5.0  # in surprises: heavy tails bring a few close together
 _SLOWEST = 256.0  # centres and sizes follow at least this fast, so a wild start is outlived
 _STRAY = 0.01  # the share of rows in which a feature that lies far from 0 may be 0 by mistake
 
@@ -29,7 +31,7 @@ class Diagonal(NamedTuple):
     records: Floats  # (features, ...): as above, then a coefficient and a precision to an output
     intercepts: Floats  # (outputs, 2): the same pair
     early: Floats  # (features, 2): the least and the most of the opening values after the first two
-    surprises: Floats  # (features, 2): the visit and the gap of the latest value out of scale
+    surprises: Floats  # (features, 2): as above, for values that were out of scale
     rounds: Floats  # (1,)
 
     def score(self, row: Any, scores: Floats) -> None:
@@ -60,7 +62,7 @@ class Diagonal(NamedTuple):
                 clear(record[FIRST_OUTPUT:])
                 record[CENTRE], record[SIZE] = 0.0, abs(record[CENTRE])
                 continue
-            if abs(gap) >= _WILD * record[SIZE] and gap != 0 and record[VISITS] > 2:
+            if gap != 0 and abs(gap) >= _WILD * record[SIZE] and record[VISITS] > 2:
                 _review_surprise(record, self.surprises[row.column(i)], value)
                 if record[SIZE] == 0:
                     continue
@@ -123,17 +125,19 @@ def _review_opening(record: Floats, early: Floats, value: float, zeros: float) -
 
 
 @inline
-def _review_surprise(record: Floats, latest: Floats, value: float) -> None:
-    """One value out of scale may be wild. A second gives the feature a new scale.
+def _review_surprise(record: Floats, surprises: Floats, value: float) -> None:
+    """Start a feature afresh, at a new size, if its values keep coming out of scale.
 
-    The second must follow at once, unless the feature has no scale yet. The old coefficient goes,
-    as it would be drawn out far beyond the values that it was fitted to.
+    Past one clipped value in `_WILD`, the size would grow exponentially, and draw the coefficient
+    out with it. So that is how long a surprise is owed for. A constant feature has no size to keep,
+    and takes one from the smaller of its first two moves.
     """
     gap = abs(value - record[CENTRE])
-    if latest[0] > 0 and (latest[0] == record[VISITS] - 1 or record[SIZE] == 0):
+    owed = larger(surprises[PAID_BY] - record[VISITS], 0.0)
+    if owed > _PATIENCE * _WILD or record[SIZE] == 0 < surprises[LATEST_GAP]:
         clear(record[FIRST_OUTPUT:])
-        record[SIZE] = min(gap, latest[1])
-    latest[0], latest[1] = record[VISITS], gap
+        record[SIZE], owed = min(gap, surprises[LATEST_GAP]), 0.0
+    surprises[PAID_BY], surprises[LATEST_GAP] = record[VISITS] + owed + _WILD, gap
 
 
 @inline
