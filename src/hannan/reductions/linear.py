@@ -107,10 +107,9 @@ class LinearEnsemble(NamedTuple):
 
     def trails_constant(self) -> bool:
         """Whether the weights have become too costly to keep until the next refit is due."""
-        if self.loss.classifies():
-            typical = 1.0
-        else:
-            typical = self.totals[ERROR if self.loss.loss.is_kinked() else SQUARED_ERROR]
+        typical = 1.0 if self.loss.classifies() else self.totals[SQUARED_ERROR]
+        if self.loss.loss.is_kinked():  # ERROR fades too fast between rare labels
+            typical = math.sqrt(typical)
         behind = 0.0
         for j in range(DIAGONAL, len(self.gains)):
             behind += self.weights[j] * (self.gains[CONSTANT] - self.gains[j])
