@@ -95,7 +95,7 @@ def test_only_a_long_run_of_integers_is_a_counter(values, is_expert):
     assert ("x" in read_panel(as_table(frame), Roles()).experts) == is_expert
 
 
-@pytest.mark.parametrize("name", ["store", "id", "SKU", "horizon", "hour", "plant_id", "plantID"])
+@pytest.mark.parametrize("name", ["store", "id", "SKU", "hour", "plant_id", "plantID"])
 def test_a_numeric_key_needs_a_role(panel_of, name):
     content = f"{name},y,a\n101,1,2\n101,1,2\n202,1,2\n"
     with pytest.raises(InputError, match=f"'{name}' looks like a key.*--by.*--expert"):

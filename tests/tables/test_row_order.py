@@ -66,8 +66,29 @@ def test_order_is_judged_within_each_series(panel_of):
 
 def test_the_longest_unit_decides(panel_of):
     assert panel_of(table_with("month,year", ["12,2023", "1,2024", "2,2024"])).experts == ["a"]
-    with pytest.raises(InputError, match="'year', 'month'"):
-        panel_of(table_with("month,year", ["1,2024", "12,2023"]))
+    with pytest.raises(InputError, match="'fiscal_year', 'month'"):
+        panel_of(table_with("month,fiscal_year", ["1,2024", "12,2023"]))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [1_701_076_400 - 3600 * k for k in range(8)],
+        [2024.75 - k / 4 for k in range(8)],
+        [f"{9 - k}.1.2024 early shift" for k in range(8)],
+        [f"batch {90 - 3 * k}" for k in range(8)],
+    ],
+)
+@pytest.mark.parametrize("roles", [{}, {"experts": ["a"]}])
+def test_a_column_that_only_falls_or_looks_like_dates_is_asked_about(panel_of, cells, roles):
+    with pytest.raises(InputError, match="'stamp'"):
+        panel_of(table_with("stamp", cells), **roles)
+
+
+def test_a_forecast_may_fall_with_its_outcome(panel_of):
+    assert (
+        panel_of("y,a\n" + "".join(f"{90 - 3 * k},{91 - 3 * k}\n" for k in range(20))).time is None
+    )
 
 
 def test_days_without_a_year_are_not_read_as_months(panel_of):

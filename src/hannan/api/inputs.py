@@ -14,6 +14,7 @@ from hannan.errors import CellError, InputError
 from hannan.losses.forecast import ITSELF, NAMES, PINBALL
 from hannan.protocol.schedule import Timing
 from hannan.report.overview import Overview
+from hannan.report.timing import timing_sentences
 from hannan.tables import Panel, Table
 from hannan.tables.groups import group_series
 from hannan.tasks.problem import Problem
@@ -52,6 +53,7 @@ class Inputs:
 
     def overview(self, rule: str | None, problem: Problem, forecasts: Floats) -> Overview:
         loss = problem.loss
+        timing = timing_sentences(self.panel, self.timing.delay) if rule else []
         return Overview(
             rule=rule,
             loss_name=None if loss.kind == ITSELF else NAMES[loss.kind],
@@ -62,7 +64,7 @@ class Inputs:
             rows_without_outcome=int(np.isnan(problem.outcomes).sum()),
             time_column=self.panel.time_column if self.panel else None,
             skipped_columns=self.panel.skipped if self.panel else {},
-            notes=list(self.table.notes) if self.table else [],
+            notes=[*(self.table.notes if self.table else []), *timing],
         )
 
     def pools(self, keys: Sequence[str]) -> Ints | None:

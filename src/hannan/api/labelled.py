@@ -86,7 +86,7 @@ def read_labelled(
     table = read_table(data, **notation) if is_path else as_table(data, **notation)
     given |= {name: listed(given.get(name)) for name in ("by", "id", "ignore")}
     roles = Roles(str(target) if named else None, experts=listed(feature), **given)
-    found = read_features(table, roles, listed(category), saved)
+    found = read_features(table, roles, listed(category), saved, delay)
     panel = found.panel
     if panel.target is not None:
         keys = pl.DataFrame([*panel.keys, read_labels(table, panel.target)])

@@ -28,8 +28,9 @@ Names = str | Sequence[str]
 class TableOptions(TypedDict, total=False):
     """How to read a table, under the command line's names."""
 
-    time: str | None
+    time: Names | None
     known_at: str | None
+    horizon: str | None
     by: Names | None
     id: Names | None
     expert: Names | None
@@ -92,9 +93,12 @@ def read_inputs(
 
     if hasattr(data, "iloc") and hasattr(target, "iloc") and not data.index.equals(target.index):
         raise InputError("the frame and the outcomes have different indexes; align them first")
+    time = listed(options.get("time"))
     roles = Roles(
         target=str(target) if named else None,
-        time=options.get("time"),
+        time=time[0] if time else None,
+        time_parts=time[1:],
+        horizon=options.get("horizon"),
         known_at=options.get("known_at"),
         by=listed(options.get("by")),
         id=listed(options.get("id")),
@@ -113,7 +117,7 @@ def read_inputs(
         if outcomes is not None:
             raise InputError("a long table must hold its own outcomes: name their column")
         table, roles = widen(table, roles)
-    panel = read_panel(table, roles, outcomes_alone)
+    panel = read_panel(table, roles, outcomes_alone, delay)
     if outcomes is not None and getattr(target, "name", None) in panel.experts:
         raise InputError(f"the outcomes {target.name!r} are a column of the frame: pass that name")
     timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, delay)

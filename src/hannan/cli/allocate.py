@@ -27,6 +27,7 @@ def allocate(
     time: options.Time = None,
     round: options.Round = None,
     known_at: options.KnownAt = None,
+    horizon: options.Horizon = None,
     delay: options.Delay = 0,
     by: options.By = None,
     id: options.Id = None,

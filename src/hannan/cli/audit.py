@@ -22,6 +22,7 @@ def audit(
     time: options.Time = None,
     round: options.Round = None,
     known_at: options.KnownAt = None,
+    horizon: options.Horizon = None,
     reporting_lag: options.ReportingLag = None,
     by: options.By = None,
     id: options.Id = None,

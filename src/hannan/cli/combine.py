@@ -19,6 +19,7 @@ def combine(
     time: options.Time = None,
     round: options.Round = None,
     known_at: options.KnownAt = None,
+    horizon: options.Horizon = None,
     delay: options.Delay = 0,
     reporting_lag: options.ReportingLag = None,
     by: options.By = None,

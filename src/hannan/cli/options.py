@@ -23,6 +23,9 @@ Time = Annotated[
     str | None, option("COL", "When each forecast was made. Default: the only date column.")
 ]
 KnownAt = Annotated[str | None, option("COL", "When each outcome became known.")]
+Horizon = Annotated[
+    str | None, option("COL", "How many steps ahead each forecast is. It sets the delay.")
+]
 Round = Annotated[
     str | None, option("UNIT", "Forecast each hour, day, week, month or, say, 6h at once.")
 ]

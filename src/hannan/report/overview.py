@@ -18,7 +18,7 @@ class Overview:
     rows_without_outcome: int
     time_column: str | None
     skipped_columns: dict[str, str]  # not taken as experts, and why
-    notes: Sequence[str] = ()  # what the reader skipped or assumed
+    notes: Sequence[str] = ()  # what the reader skipped or assumed, and what a forecast knew
     state: Changes | None = None
     features: list[Any] | None = None  # instead of experts
     classes: list[Any] | None = None

@@ -49,6 +49,7 @@ def table_settings(roles: Roles, pool: list[str], delay: int) -> dict[str, Any]:
         **{role: name and loose_name(name) for role, name in single.items()},
         **{role: sorted(set(map(loose_name, names))) for role, names in several.items()},
         **({"quantile": loose_name(roles.quantile)} if roles.quantile else {}),
+        **({"horizon": loose_name(roles.horizon)} if roles.horizon else {}),
         "round": roles.round,
         "delay": int(delay),
     }

@@ -26,7 +26,11 @@ class FeatureTable:
 
 
 def read_features(
-    table: Table, roles: Roles, categories: Sequence[str], saved: Sequence[str] | None
+    table: Table,
+    roles: Roles,
+    categories: Sequence[str],
+    saved: Sequence[str] | None,
+    delay: int = 0,
 ) -> FeatureTable:
     """`roles.experts` names the features' columns. The target is left to `read_labels`.
 
@@ -38,14 +42,16 @@ def read_features(
         raise InputError(f"{table.source} has no column of features")
     names, values = _encode(table, numeric, numbers, texts, for_state)
 
-    settled, free = settle_roles(table, replace(roles, experts=[*numeric, *texts]))
+    settled, free = settle_roles(table, replace(roles, experts=[*numeric, *texts]), join_time=False)
     others = [name for name in (*settled.experts, *free, settled.target) if name is not None]
+    if settled.time is not None:  # a second date may contradict the time
+        others = [name for name in others if name not in free or not holds_dates(table, name)]
     timing = replace(settled, target=None, experts=(), ignore=[*settled.ignore, *others])
     if settled.time is not None and not (settled.id or for_state):  # any rows may share a time
         rows = pl.row_index(ROW)
         cells = table.cells.with_columns(rows.cast(pl.String) if table.separator else rows)
         table, timing = replace(table, cells=cells), replace(timing, id=[ROW])
-    panel = read_panel(table, timing, outcomes_alone=True)
+    panel = read_panel(table, timing, outcomes_alone=True, delay=delay)
     skipped = {name: reasons.get(name, "not named by --feature") for name in free}
     keys = panel.keys.drop(ROW, strict=False)
     panel = replace(

@@ -1,5 +1,6 @@
 """Tables from the caller's own frames, and results back in the same kind of frame."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -12,6 +13,7 @@ from hannan.tables.notation import Notation
 from hannan.tables.table import Table, name_columns
 
 _SOURCE = "the table"
+_FIRST_YEAR = 1900
 
 
 def as_table(
@@ -66,13 +68,25 @@ def _from_pandas(frame: Any, notation: Notation) -> Table:
 
 
 def _index_levels(index: Any) -> dict[str, Any]:
-    """The levels of an index that say something: those with a name, and those of dates."""
+    """The levels of an index that say something, with a name for each."""
     levels = {}
     for position, name in enumerate(index.names):
         level = index.get_level_values(position)
-        if name is not None or level.inferred_type in ("datetime64", "date", "period"):
-            levels["index" if name is None else str(name)] = level.to_series()
+        if name is not None:
+            levels[str(name)] = level.to_series()
+        elif "index" not in levels and _may_be_times(level):
+            levels["index"] = level.to_series()
+        elif index.nlevels > 1:
+            levels[f"level_{position}"] = level.to_series()
     return levels
+
+
+def _may_be_times(level: Any) -> bool:
+    if level.inferred_type in ("integer", "floating"):  # years or seconds, unlike row numbers
+        return len(level) > 1 and level.is_monotonic_decreasing and level[-1] >= _FIRST_YEAR
+    if level.inferred_type in ("string", "categorical"):
+        return len(level) > 0 and bool(re.search(r"\d\d", str(level[0])))
+    return level.inferred_type in ("datetime64", "datetime", "date", "period", "timedelta64")
 
 
 def _to_polars(native: Any) -> pl.Series:
@@ -84,6 +98,8 @@ def _to_polars(native: Any) -> pl.Series:
             return column.alias("").to_polars()
     # Mixed objects, periods, unnamed zones and whatever needs an absent PyArrow are read as text.
     text = pl.Series([str(value) for value in column.to_list()], dtype=pl.String)
+    if str(native.dtype).startswith("period"):
+        text = text.str.replace("/.*", "")  # a week is written as its first and last days
     return text.set(pl.Series(column.is_null().to_numpy()), None)
 
 

@@ -10,24 +10,25 @@ from hannan.tables.table import UNNAMED, Table
 INDEX_NAME = re.compile(rf"({UNNAMED}0(\.\d+)?|__index_level_\d+__|__null_dask_index__)?")
 
 # Longest first.
-_UNITS = (
-    "year|yr|fy|yyyy",
-    "quarter|qtr",
-    "month|year ?month|yyyymm",
-    "week|wk|year ?week",
-    "day|ds|dt|(.+ )?date",
-    "hour",
-    "minute",
-    "period|t|ts|step|round|time ?step|(.+ )?(datetime|timestamp)|time",
-)
+_UNITS = {
+    "year": "year|yr|fy|yyyy",
+    "quarter": "quarter|qtr",
+    "month": "month|year ?month|yyyymm",
+    "week": "week|wk|year ?week",
+    "day": "day|ds|cutoff|dt|(.+ )?date",
+    "hour": "hour|hr",
+    "minute": "minute",
+    "period": "period|t|ts|step|round|time ?step|(.+ )?(datetime|timestamp)|time",
+}
 # Only these words may stand beside a unit: `last_week` and `day_ahead` are forecasts.
-_TIME_NAMES = [
-    re.compile(
-        rf"((fiscal|calendar|iso|target|forecast|issue|origin|valid|report) )?({unit})s?"
+_TIME_NAMES = {
+    unit: re.compile(
+        rf"((fiscal|calendar|iso|target|forecast|issue|origin|valid|report) )?({names})s?"
         r"( (no|nr|num|number|id|index|key|start|end|ending|of (year|month)))?"
     )
-    for unit in _UNITS
-]
+    for unit, names in _UNITS.items()
+}
+_HORIZON_NAME = re.compile(r"(.+ )?horizon( .+)?|lead( ?time.*| \w+s)?|\w+s ahead")
 _NEVER_A_FORECAST = re.compile(r"ds|ts|(.+ )?(date|datetime|timestamp)")
 _COUNTER_NAME = re.compile(
     r"#|i|n|no|nr|id|idx|index|level 0|obs|row ?(id|no|nr|num|number|names?)?"
@@ -42,14 +43,23 @@ _ROWS_TO_TELL_A_COUNTER = 12
 _ROWS_AT_A_GLANCE = 1000
 
 
+def unit_of(name: str) -> str | None:
+    """The unit of time that a column's name gives, if any."""
+    words = words_of(name)
+    return next((unit for unit, form in _TIME_NAMES.items() if form.fullmatch(words)), None)
+
+
 def time_unit(name: str) -> int:
     """Ranks names from the longest unit of time to the shortest; other names come last."""
-    words = _words(name)
-    return next((k for k, form in enumerate(_TIME_NAMES) if form.fullmatch(words)), len(_UNITS))
+    return [*_UNITS, None].index(unit_of(name))
 
 
 def names_a_time(name: str) -> bool:
-    return time_unit(name) < len(_UNITS)
+    return unit_of(name) is not None
+
+
+def names_a_horizon(name: str) -> bool:
+    return bool(_HORIZON_NAME.fullmatch(words_of(name)))
 
 
 def hints_at_time(name: str, values: Floats) -> bool:
@@ -59,7 +69,7 @@ def hints_at_time(name: str, values: Floats) -> bool:
     known = values[np.isfinite(values)]
     if not names_a_time(name):
         return _are_days(known) or (_are_months(known) and known.min() < known.max())
-    if _are_whole(known) or _NEVER_A_FORECAST.fullmatch(_words(name)):
+    if _are_whole(known) or _NEVER_A_FORECAST.fullmatch(words_of(name)):
         return True
     steps = np.diff(known)
     return len(known) > 2 and bool((steps > 0).any() != (steps < 0).any())
@@ -77,7 +87,7 @@ def are_plain_dates(name: str, values: Floats) -> bool:
 
 def is_counter(table: Table, name: str, values: Floats) -> bool:
     """Whole numbers that step by one: over many rows, or in any order under a counter's name."""
-    named = _COUNTER_NAME.fullmatch(_words(name)) or INDEX_NAME.fullmatch(name)
+    named = _COUNTER_NAME.fullmatch(words_of(name)) or INDEX_NAME.fullmatch(name)
     if (named or names_a_time(name)) and len(values) > 1:
         values = np.sort(values)
     elif len(values) < _ROWS_TO_TELL_A_COUNTER:
@@ -90,13 +100,13 @@ def is_counter(table: Table, name: str, values: Floats) -> bool:
 
 
 def is_key(name: str, values: Floats) -> bool:
-    if not _KEY_NAME.fullmatch(_words(name)):
+    if not _KEY_NAME.fullmatch(words_of(name)):
         return False
     known = values[np.isfinite(values)]
     return len(known) > 0 and _are_whole(known)
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """`storeID`, `Store_Id` and `store.id` alike."""
     return re.sub(r"[\s_.-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().casefold()
 

@@ -6,14 +6,18 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Floats, Ints
+from hannan.errors import InputError
 from hannan.protocol.ordering import runs_forwards
+from hannan.protocol.schedule import Timing
 from hannan.tables.experts import read_experts
+from hannan.tables.hints import names_a_horizon
+from hannan.tables.horizons import Reach
 from hannan.tables.keys import number_keys, read_key, read_levels, refuse_respelled, time_as_key
+from hannan.tables.look_ahead import PlannedRun
 from hannan.tables.roles import Roles, settle_roles
-from hannan.tables.rounds import round_starts
-from hannan.tables.row_order import check_row_order
-from hannan.tables.table import Table
-from hannan.tables.times import NEVER, on_one_scale, read_times
+from hannan.tables.row_order import check_row_order, refuse_falling
+from hannan.tables.table import Table, listed
+from hannan.tables.timeline import Timeline, read_timeline
 
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
 
@@ -38,35 +42,48 @@ class Panel:
     roles: Roles  # as settled
     keys: pl.DataFrame  # what an output repeats beside its forecasts
     skipped: dict[str, str]  # columns without a role that are not experts, and why
+    horizon: Ints | None = None  # as the column `roles.horizon` counts it
+    reach: Reach | None = None  # how those horizons were read
 
 
-def read_panel(table: Table, roles: Roles, outcomes_alone: bool = False) -> Panel:
+def read_panel(table: Table, roles: Roles, outcomes_alone: bool = False, delay: int = 0) -> Panel:
     """`outcomes_alone` allows a table without experts, which a saved state can still use."""
     roles, free = settle_roles(table, roles)
+    if roles.horizon and delay:
+        raise InputError("give either --horizon or --delay, not both")
     outcomes = None if roles.target is None else table.numbers([roles.target])[:, 0]
     experts, forecasts, skipped = read_experts(table, roles.experts, free, outcomes_alone)
     refuse_total_row(table, [*skipped])
 
-    times = {column.name: column for column in read_times(table, roles.times)}
-    by = [read_key(table, name) for name in roles.by]
+    by = [read_key(table, name) for name in roles.by if name != roles.known_at]
+    ids = [read_key(table, name) for name in roles.id if name != roles.known_at]
     quantile = [] if roles.quantile is None else [read_levels(table, roles.quantile)]
-    series, series_keys = number_keys(by + quantile) if by or quantile else (None, None)
-    time, known_at, clock = _place_in_time(table, roles, [*times.values()], series)
-    if time is not None and known_at is not None:
-        _check_known_at(table, roles, time, known_at, outcomes)
-
-    ids = [read_key(table, name) for name in roles.id if name not in times]
-    timed_ids = [name for name in times if name in roles.id or (roles.round and name == roles.time)]
-    all_ids = [*(time_as_key(times[name]) for name in timed_ids), *ids]
+    named = [read_key(table, name) for name in roles.by if name == roles.known_at] + by + quantile
+    series, series_keys = number_keys(named) if named else (None, None)
+    others = [*by, *ids, *quantile]
+    line = read_timeline(table, roles, series, others, outcomes) if roles.time else None
+    all_ids = [*_timed_ids(roles, line), *ids]
     rank, id_keys = number_keys(all_ids) if all_ids else (None, None)
-    if time is None:
-        check_row_order(table, [*skipped], series)
+    time, known_at = (line.time, line.known_at) if line else (None, None)
+    if line is None:
+        check_row_order(table, [*skipped], series, outcomes)
+        guessed = {} if roles.experts else dict(zip(experts, forecasts.T, strict=True))
+        refuse_falling(table, guessed, series, outcomes)
     else:
-        _refuse_repeats(table, roles, time, series, rank)
+        _refuse_repeats(table, roles, line.time, series, rank, [*skipped])
         for key in by:
-            refuse_respelled(table, key, time, *([] if rank is None else [rank]))
+            refuse_respelled(table, key, line.time, *([] if rank is None else [rank]))
+        if outcomes_alone and line.horizons and not line.horizons.unit:
+            raise InputError(
+                "a table that comes a few rows at a time, as with --state, cannot show its steps; "
+                f"write the unit in {roles.horizon!r}, as in 3 days, or give the two dates with "
+                "--time and --known-at in place of --horizon"
+            )
+    timing = Timing(series, time, known_at, rank, delay)
+    unused = [*skipped, *(name for name in free if name not in skipped and names_a_horizon(name))]
+    PlannedRun(table, roles, line, timing, others, outcomes).refuse_look_ahead(unused)
 
-    keys = [*times.values(), *by, *ids, *quantile]
+    keys = [*(line.columns if line else []), *others]
     if roles.target is not None:
         keys.append(pl.Series(roles.target, outcomes, nan_to_null=True))
     return Panel(
@@ -82,24 +99,21 @@ def read_panel(table: Table, roles: Roles, outcomes_alone: bool = False) -> Pane
         levels=series_keys[:, -1].to_numpy() if quantile and series_keys is not None else None,
         rank=rank,
         id_keys=id_keys,
-        clock=clock,
+        clock=line.clock if line else "dates",
         roles=roles,
         keys=pl.DataFrame(keys or None, height=len(table)),
         skipped={**table.left_out, **skipped},
+        horizon=line.horizons.counts if line and line.horizons else None,
+        reach=line.reach if line else None,
     )
 
 
-def _place_in_time(
-    table: Table, roles: Roles, times: list[pl.Series], series: Ints | None
-) -> tuple[Ints | None, Ints | None, str]:
-    """When each forecast was made and its outcome known, and the name of their scale."""
-    if times:
-        table.refuse(times[0].is_null().to_numpy(), roles.time, "the time is missing")
-    if roles.round:
-        times = [round_starts(table, times[0], roles.round, series), *times[1:]]
-    ticks, clock = on_one_scale(times, table.source)
-    time, known_at, *_ = *ticks, None, None
-    return time, known_at, clock
+def _timed_ids(roles: Roles, line: Timeline | None) -> list[pl.Series]:
+    """The times that tell the rows of a round apart."""
+    if line is None:
+        return []
+    times = [line.moments] * bool(roles.round) + [c for c in line.columns if c.name in roles.id]
+    return list(map(time_as_key, times))
 
 
 def refuse_total_row(table: Table, unused: list[str]) -> None:
@@ -111,18 +125,13 @@ def refuse_total_row(table: Table, unused: list[str]) -> None:
             raise table.error(len(table) - 1, name, problem)
 
 
-def _check_known_at(
-    table: Table, roles: Roles, time: Ints, known_at: Ints, outcomes: Floats | None
-) -> None:
-    early = f"an outcome must become known later than its forecast's time ({roles.time!r})"
-    table.refuse(known_at <= time, roles.known_at, early)
-    if outcomes is not None:
-        undated = (known_at == NEVER) & ~np.isnan(outcomes)
-        table.refuse(undated, roles.known_at, "the row has an outcome, but not when it was known")
-
-
 def _refuse_repeats(
-    table: Table, roles: Roles, time: Ints, series: Ints | None, rank: Ints | None
+    table: Table,
+    roles: Roles,
+    time: Ints,
+    series: Ints | None,
+    rank: Ints | None,
+    unused: list[str],
 ) -> None:
     if (time[1:] > time[:-1]).all():
         return
@@ -139,5 +148,8 @@ def _refuse_repeats(
             row,
             roles.time,
             f"the same {' and '.join(same.rsplit(', ', 1))} as {table.place(earlier)}; name the "
-            "column that tells them apart, with --by for separate series or --id for rows of one",
+            "column that tells them apart: --horizon if it says how far ahead a forecast is, "
+            "--by for separate series, or --id for rows of one"
+            + f" (without a role: {listed(unused)})"
+            * bool(unused),
         )

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from hannan.errors import InputError
 from hannan.tables.hints import names_a_time
 from hannan.tables.rounds import round_length
+from hannan.tables.split_time import find_split_time
 from hannan.tables.table import Table, listed
 from hannan.tables.times import holds_dates, holds_numbered_dates
 
-# The date that is forecast tells a round's rows apart, and is when their outcomes become known.
-_MAY_SHARE = {"--known-at", "--id"}
+# A key may also date the outcomes or be the horizon, and to ignore it says that it does neither.
+_MAY_SHARE = [
+    {key, other} for key in ("--by", "--id") for other in ("--known-at", "--horizon", "--ignore")
+]
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Roles:
     round: str | None = None  # the length of a round, whose rows `time` then tells apart
     model: str | None = None  # this and `value` are columns of a long table
     value: str | None = None
+    horizon: str | None = None
+    time_parts: Sequence[str] = ()  # what follows `time` where it is split, as an hour does a date
 
     @property
     def times(self) -> list[str]:
@@ -36,6 +41,7 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
     """Add a layout's roles to the user's. A column that the user gave a role keeps that role."""
     single = asked.target, asked.time, asked.quantile, asked.model, asked.value
     taken = set(map(table.find, [*filter(None, single), *asked.by, *asked.experts, *asked.ignore]))
+    taken |= set(map(table.find, asked.time_parts))
     ids = set(map(table.find, asked.id)) - {implied.known_at}
 
     def spare(name: str | None) -> str | None:
@@ -57,7 +63,7 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
     )
 
 
-def settle_roles(table: Table, asked: Roles) -> tuple[Roles, list[str]]:
+def settle_roles(table: Table, asked: Roles, join_time: bool = True) -> tuple[Roles, list[str]]:
     """The roles under the table's own names, with the time found, and the columns left over."""
     taken: dict[str, str] = {}
 
@@ -66,7 +72,7 @@ def settle_roles(table: Table, asked: Roles) -> tuple[Roles, list[str]]:
             dict.fromkeys(map(table.column, [names] if isinstance(names, str) else names))
         )
         for column in columns:
-            if {taken.setdefault(column, option), option} not in ({option}, _MAY_SHARE):
+            if {taken.setdefault(column, option), option} not in ({option}, *_MAY_SHARE):
                 raise InputError(
                     f"column {column!r} is given as both {taken[column]} and {option}; "
                     "a column has one role"
@@ -88,12 +94,24 @@ def settle_roles(table: Table, asked: Roles) -> tuple[Roles, list[str]]:
         round=None if asked.round is None else round_length(asked.round),
         model=claim_one("--model", asked.model),
         value=claim_one("--value", asked.value),
+        horizon=claim_one("--horizon", asked.horizon),
+        time_parts=claim("--time", asked.time_parts),
     )
     free = [name for name in table.columns if name not in taken]
+    if roles.horizon and roles.horizon not in (*roles.by, *roles.id):
+        roles = replace(roles, id=[*roles.id, roles.horizon])
+    keys = [*roles.by, *roles.id, *filter(None, [roles.quantile, roles.model])]
+    if (
+        join_time
+        and not roles.time_parts
+        and (split := find_split_time(table, free, roles.time, keys))
+    ):
+        roles = replace(roles, time=split[0], time_parts=split[1:])
     if roles.time is None:
         roles = replace(roles, time=_only_date_column(table, free))
     for option, given in (
         ("--known-at", roles.known_at),
+        ("--horizon", roles.horizon),
         ("--id", roles.id),
         ("--round", roles.round),
     ):
@@ -101,7 +119,7 @@ def settle_roles(table: Table, asked: Roles) -> tuple[Roles, list[str]]:
             raise InputError(
                 f"{option} needs the time of each forecast; name its column with --time"
             )
-    return roles, [name for name in free if name != roles.time]
+    return roles, [name for name in free if name not in (roles.time, *roles.time_parts)]
 
 
 def _only_date_column(table: Table, names: Sequence[str]) -> str | None:
@@ -113,6 +131,7 @@ def _only_date_column(table: Table, names: Sequence[str]) -> str | None:
     if len(dates) > 1:
         raise InputError(
             f"{table.source} has several date columns ({listed(dates)}); "
-            "say with --time which one is when the forecast was made"
+            "say with --time which one is when the forecast was made, and with --known-at which "
+            "is the date that it is for"
         )
     return dates[0] if dates else None

@@ -28,7 +28,10 @@ def round_starts(table: Table, moments: pl.Series, length: str, series: Ints | N
     """When each row's round starts, by the clock of the row's own zone."""
     if moments.dtype not in (pl.Date, pl.Datetime):
         raise InputError(f"{table.source}: --round needs dates, and {moments.name!r} holds none")
-    if not (getattr(moments.dtype, "time_zone", None) and is_text(table.cells[moments.name])):
+    written = is_text(table.cells[moments.name]) and moments.dtype == pl.Datetime
+    if written:
+        moments = _before_their_ends(moments, table.text(moments.name))
+    if not (written and getattr(moments.dtype, "time_zone", None)):
         return moments.dt.truncate(length)
 
     # Text gives offsets and no zone. A round in which the clocks change goes by its first row's.
@@ -42,3 +45,12 @@ def round_starts(table: Table, moments: pl.Series, length: str, series: Ints | N
     within_an_hour = local_start.dt.offset_by(length) - local_start <= timedelta(hours=1)
     start = local_start - pl.when(within_an_hour).then(offset).otherwise(first_offset)
     return rows.select(start.alias(moments.name)).to_series()
+
+
+def _before_their_ends(moments: pl.Series, text: pl.Series) -> pl.Series:
+    """24:00 ends its day. A column that has it in place of 00:00 gives the end of every row."""
+    ends = text.str.contains(r"^[^:]*[T\s]24:00")
+    if not ends.any():
+        return moments
+    every_row = not text.str.contains(r"^[^:]*[T\s]0?0:00").any()
+    return (moments - timedelta(seconds=1)).zip_with(ends | every_row, moments)

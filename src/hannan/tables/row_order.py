@@ -1,22 +1,30 @@
 """Whether row order may stand in for time, judged by the columns that hint at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from hannan.arrays import Floats, Ints
+from hannan.arrays import Flags, Floats, Ints
 from hannan.errors import InputError
-from hannan.tables.hints import hints_at_time, is_counter, time_unit
+from hannan.tables.hints import INDEX_NAME, hints_at_time, time_unit
 from hannan.tables.table import Table, is_text, listed
 
+_DATE_LIKE = r"\b(19|20)\d\d[-/.]\d\d?\b|\b\d\d?[-/. ]\w{1,9}[-/. ,]+(19|20)\d\d\b|\d:\d\d"
+_ROWS_AT_A_GLANCE = 20
+_FALLS_TO_TELL = 5  # a forecast may well fall fewer times in a row
 
-def check_row_order(table: Table, unused: Sequence[str], series: Ints | None) -> None:
+
+def check_row_order(
+    table: Table, unused: Sequence[str], series: Ints | None, outcomes: Floats | None
+) -> None:
     """Refuse a table without a time if its unused columns say that it may not run forwards."""
-    if not (hints := hinting_columns(table, unused)):
+    numbers = {name: _as_numbers(table, name) for name in unused}
+    hints = {name: values for name, values in numbers.items() if _hints(table, name, values)}
+    if not hints:
+        refuse_falling(table, numbers, series, outcomes)
         return
-    order = np.arange(len(table)) if series is None else np.argsort(series, kind="stable")
-    same_series = np.full(len(table) - 1, True) if series is None else np.diff(series[order]) == 0
+    order, same_series = _by_series(len(table), series)
 
     # The longest unit that changes decides, so that the month may start again in a new year.
     names = sorted(hints, key=time_unit)
@@ -25,26 +33,58 @@ def check_row_order(table: Table, unused: Sequence[str], series: Ints | None) ->
         step = np.where(step == 0, np.diff(hints[name][order]), step)
     doubtful = same_series & ~(step > 0)
     if doubtful.any():
-        row = int(order[1:][doubtful].min())
-        raise InputError(
-            f"{table.source}, {table.place(row)}: the time may be in {listed(names)}, which does "
-            "not show this row to be later than the one before; name the time column with "
-            f"--time, or --ignore {listed(names)} if the rows are oldest first"
-        )
+        raise _doubt(table, int(order[1:][doubtful].min()), names)
 
 
-def hinting_columns(table: Table, unused: Sequence[str]) -> dict[str, Floats]:
-    hints = {}
-    for name in unused:
-        values = _as_numbers(table, name)
-        temporal = table.cells.get_column(name).dtype.is_temporal()
-        if temporal or hints_at_time(name, values) or _counts_down(table, name, values):
-            hints[name] = values
-    return hints
+def refuse_falling(
+    table: Table, columns: Mapping[str, Floats], series: Ints | None, outcomes: Floats | None
+) -> None:
+    """A column that only falls, and is too far from the outcomes to forecast them, is a time."""
+    if outcomes is None or np.isnan(outcomes).all():
+        return
+    start = slice(_ROWS_AT_A_GLANCE)
+    order, same_series = _by_series(len(outcomes[start]), None if series is None else series[start])
+    for name, values in columns.items():
+        if (np.diff(values[order])[same_series] > 0).any():
+            continue
+        rows, within = _by_series(len(table), series)
+        steps, low, high = np.diff(values[rows])[within], np.nanmin(outcomes), np.nanmax(outcomes)
+        near = (values > low - 2 * (high - low)) & (values < high + 2 * (high - low))
+        if (steps <= 0).all() and (steps < 0).sum() >= _FALLS_TO_TELL and not near.any():
+            raise _doubt(table, int(rows[1:][within][steps < 0].min()), [name])
 
 
-def _counts_down(table: Table, name: str, values: Floats) -> bool:
-    return is_counter(table, name, values) and bool((np.diff(values) < 0).all())
+def hinting_columns(table: Table, unused: Sequence[str]) -> list[str]:
+    return [name for name in unused if _hints(table, name, _as_numbers(table, name))]
+
+
+def _hints(table: Table, name: str, values: Floats) -> bool:
+    cells = table.cells.get_column(name)
+    if cells.dtype.is_temporal() or hints_at_time(name, values):
+        return True
+    if is_text(cells) and np.isnan(values).all():
+        dated = cells.head(_ROWS_AT_A_GLANCE).cast(pl.String).str.contains(_DATE_LIKE)
+        return 2 * dated.sum() > len(dated)
+    with np.errstate(over="ignore"):
+        steps = np.diff(values)
+    is_index = name in table.index_columns or INDEX_NAME.fullmatch(name)
+    return len(steps) > 0 and bool((steps < 0).all() if is_index else (steps == -1).all())
+
+
+def _by_series(rows: int, series: Ints | None) -> tuple[Ints, Flags]:
+    """The rows series by series, and whether each after the first goes on with one."""
+    if series is None:
+        return np.arange(rows), np.full(rows - 1, True)
+    order = np.argsort(series, kind="stable")
+    return order, np.diff(series[order]) == 0
+
+
+def _doubt(table: Table, row: int, names: Sequence[str]) -> InputError:
+    return InputError(
+        f"{table.source}, {table.place(row)}: the time may be in {listed(names)}, which does "
+        "not show this row to be later than the one before; name the time column with "
+        f"--time, or --ignore {listed(names)} if the rows are oldest first"
+    )
 
 
 def _as_numbers(table: Table, name: str) -> Floats:

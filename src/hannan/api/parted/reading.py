@@ -14,6 +14,7 @@ from hannan.tables import Panel, Table, as_table
 from hannan.tables.dates import find_date_order
 from hannan.tables.experts import is_prose
 from hannan.tables.formats.parquet import ParquetSlice
+from hannan.tables.look_ahead import telling_columns
 from hannan.tables.notation import Notation
 from hannan.tables.row_order import hinting_columns
 from hannan.tables.table import is_text
@@ -31,7 +32,8 @@ class Reading:
     index_columns: Sequence[str] = ()
     roles: Sequence[str] = ()  # the columns that an output repeats
     experts: Sequence[str] = ()
-    hints: Sequence[str] = ()  # columns that show whether the rows run forwards
+    hints: Sequence[str] = ()  # columns that could contradict the order or the delay
+    notes: Sequence[str] = ()
     keys: Sequence[str] = ()  # those that tell one pool, or one series on its own, from another
     categories: Sequence[str] = ()  # roles that are dealt as text, and given back as categories
     undecided: Sequence[str] = ()  # text columns that were taken as experts while still empty
@@ -45,12 +47,21 @@ class Reading:
         def place(row: int) -> str:
             return self.place(int(rows[row]))
 
-        return Table(cells, self.source, self.notation, place, index_columns=self.index_columns)
+        return Table(
+            cells,
+            self.source,
+            self.notation,
+            place,
+            index_columns=self.index_columns,
+            notes=self.notes,
+        )
 
     def settled(self, table: Table, panel: Panel) -> "Reading":
         roles, pool = panel.roles, [table.column(key) for key in self.request.pool]
         options = TableOptions(
-            time=roles.time,
+            time=roles.time and [roles.time, *roles.time_parts],
+            horizon=roles.horizon,
+            ignore=[name for name in roles.ignore if name in panel.keys],
             known_at=roles.known_at,
             by=roles.by,
             id=roles.id,
@@ -69,8 +80,11 @@ class Reading:
             request=replace(self.request, table=options, pool=pool, quantile=quantile),
             roles=panel.keys.columns,
             experts=panel.experts,
-            hints=[] if roles.time else [*hinting_columns(table, unused)],
-            keys=[key for key in roles.by if key not in pool],
+            hints=telling_columns(table, roles.time, unused)
+            if roles.time
+            else hinting_columns(table, unused),
+            notes=table.notes,
+            keys=[key for key in roles.by if key not in (*pool, roles.horizon)],
             categories=[key.name for key in panel.keys if key.dtype in (pl.Categorical, pl.Enum)],
             undecided=[c.name for c in guessed if is_text(c) and not table.text(c.name).count()],
             skipped=panel.skipped,

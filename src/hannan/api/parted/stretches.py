@@ -32,14 +32,17 @@ def whole_rounds(reading: Reading, pieces: Iterable[pl.DataFrame]) -> Iterator[p
     most = max(_CELLS_TO_A_STRETCH // len(reading.columns), 1)
     for piece in chain.from_iterable(piece.iter_slices(most) for piece in pieces):
         cells = pl.concat([held, piece], how="diagonal_relaxed")
-        table = reading.table(cells[[*reading.roles, *reading.hints]], cells[ROW].to_numpy())
+        hints = () if options["time"] else reading.hints
+        table = reading.table(cells[[*reading.roles, *hints]], cells[ROW].to_numpy())
         quantile = reading.request.quantile
         levels = quantile if isinstance(quantile, str) else None
-        time = read_inputs(table, reading.target, 0, options, levels, True).timing.time
+        time = read_inputs(
+            table, reading.target, reading.request.delay, options, levels, True
+        ).timing.time
         time = cells[ROW].to_numpy() if time is None else time
         if len(held):
             problem = "a series or pool that is too large for memory must run forwards in time"
-            table.refuse(time < time[0], options["time"], f"{problem}; sort the table by time")
+            table.refuse(time < time[0], reading.roles[0], f"{problem}; sort the table by time")
         last = time == time.max()
         held = cells.filter(last)
         if not last.all():

@@ -11,12 +11,13 @@ from hannan.errors import InputError
 from hannan.names import loose_name
 from hannan.tables.experts import refuse_too_many
 from hannan.tables.keys import number_keys, read_key, read_levels, refuse_respelled
+from hannan.tables.look_ahead import telling_columns
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.table import Table, listed
-from hannan.tables.times import read_times
+from hannan.tables.timeline import read_moments
 
 MOST_CELLS = 500_000_000
-_NAME_THE_KEY = "name the column that tells them apart with --by or --id"
+_NAME_THE_KEY = "name the column that tells them apart with --horizon, --by or --id"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,7 +51,9 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
     table.refuse(models.is_null().to_numpy() & ~np.isnan(values), roles.model, "no model is named")
     names = models.drop_nulls().unique(maintain_order=True).to_list()
     refuse_too_many(table, names)
-    wide_rows, first_rows, shared = _gather_keys(table, roles)
+    wide_rows, first_rows, shared = _gather_keys(table, roles, models)
+    telling = telling_columns(table, roles.time, free)  # the wide table must not contradict them
+    shared = shared.hstack([table.cells[name].gather(first_rows) for name in telling])
     _refuse_repeats(table, roles, wide_rows, models)
     refuse_respelled(table, models, wide_rows)
     _refuse_unfit(table, names, shared)
@@ -67,6 +70,7 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
         separator=table.separator,
         like_input=table.like_input,
         left_out={**table.left_out, **dict.fromkeys(free, "not the --value column")},
+        notes=table.notes,
         long=table,
         roles=roles,
         wide_rows=wide_rows,
@@ -78,13 +82,14 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
     return wide, replace(roles, experts=experts, ignore=ignore, model=None, value=None)
 
 
-def _gather_keys(table: Table, roles: Roles) -> tuple[Ints, Ints, pl.DataFrame]:
+def _gather_keys(table: Table, roles: Roles, models: pl.Series) -> tuple[Ints, Ints, pl.DataFrame]:
     """Each row's forecast key, each key's first row, and the columns that a key's rows share."""
     assert roles.time is not None
-    time, *known_at = read_times(table, roles.times)
-    times = {column.name: column for column in known_at}
-    names = [times[n] if n in times else read_key(table, n) for n in (*roles.by, *roles.id)]
+    keys = {n: read_key(table, n) for n in (*roles.by, *roles.id) if n != roles.known_at}
     levels = [] if roles.quantile is None else [read_levels(table, roles.quantile)]
+    time, columns = read_moments(table, roles, [*keys.values(), *levels, models])
+    times = {column.name: column for column in columns if column.name == roles.known_at}
+    names = [(times | keys)[name] for name in (*roles.by, *roles.id)]
     codes, _ = number_keys([time, *names, *levels])
     first_rows, wide_rows = np.unique(
         np.unique(codes, return_index=True)[1][codes], return_inverse=True
@@ -106,7 +111,8 @@ def _gather_keys(table: Table, roles: Roles) -> tuple[Ints, Ints, pl.DataFrame]:
         return rows
 
     # Times and keys stay as they were written, so that they are read as a wide table's are.
-    shared = {n: table.cells[n].gather(first_rows) for n in (roles.time, *roles.by, *roles.id)}
+    written = roles.time, *roles.time_parts, *roles.by, *roles.id
+    shared = {name: table.cells[name].gather(first_rows) for name in written}
     shared |= {column.name: column.gather(first_rows) for column in levels}
     for name, column in times.items():
         shared[name] = table.cells[name].gather(agreed(column, "the time"))

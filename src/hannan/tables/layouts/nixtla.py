@@ -5,8 +5,13 @@ from hannan.tables.table import Table
 
 
 def nixtla_roles(table: Table) -> Roles:
-    """The roles that such a frame implies, and none for any other table."""
+    """The roles that such a frame implies, and none for any other table.
+
+    Its column of series may have been renamed, and is then the user's to name.
+    """
     series, date, cutoff, outcome = map(table.find, ("unique_id", "ds", "cutoff", "y"))
-    if series is None or date is None or cutoff is None:
+    if date is None or cutoff is None:
         return Roles()
-    return Roles(target=outcome, time=cutoff, known_at=date, by=[series], id=[date])
+    return Roles(
+        target=outcome, time=cutoff, known_at=date, by=[*filter(None, [series])], id=[date]
+    )

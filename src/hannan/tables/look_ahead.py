@@ -1,0 +1,205 @@
+"""Refusing a run that would learn an outcome sooner than the table's other columns allow."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from hannan.arrays import Flags, Floats, Ints
+from hannan.errors import InputError
+from hannan.protocol.schedule import Timing, due_turns, plan
+from hannan.tables.hints import names_a_horizon, unit_of
+from hannan.tables.horizons import (
+    find_reach,
+    outcome_rows,
+    read_horizons,
+    shares_outcomes,
+    steps_to_a_horizon,
+)
+from hannan.tables.roles import Roles
+from hannan.tables.steps import DAY
+from hannan.tables.table import Table
+from hannan.tables.timeline import Timeline, apart_from, codes_of
+from hannan.tables.times import NEVER, holds_dates, holds_numbered_dates, on_one_scale, read_times
+
+_ROWS_AT_A_GLANCE = 20_000
+_WIDEST_ZONE = 14 * DAY // 24
+
+
+def telling_columns(table: Table, time: str | None, names: Sequence[str]) -> list[str]:
+    """Those of these columns that may say when a forecast was made, or what date it is for."""
+    unit = time and unit_of(time)
+    return [
+        name
+        for name in names
+        if names_a_horizon(name)
+        or holds_dates(table, name)
+        or holds_numbered_dates(table, name)
+        or (unit and unit_of(name) == unit)
+    ]
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    """What the roles would have each forecast know."""
+
+    table: Table
+    roles: Roles
+    line: Timeline | None
+    timing: Timing
+    keys: Sequence[pl.Series]  # of series and ids
+    outcomes: Floats | None
+
+    def refuse_look_ahead(self, unused: Sequence[str]) -> None:
+        roles = self.roles
+        declared = roles.known_at or roles.horizon
+        keys = [] if declared else [n for n in (*roles.by, *roles.id) if n not in roles.ignore]
+        telling = telling_columns(self.table, roles.time, [*unused, *keys])
+        for name in telling:
+            if self.line and not names_a_horizon(name):
+                self._check_dates(name, self.line)
+        for name in () if declared else dict.fromkeys([*telling, *keys]):
+            if names_a_horizon(name) or (name in keys and self._acts_as_horizon(name)):
+                self._check_horizons(name)
+
+    def _check_dates(self, name: str, line: Timeline) -> None:
+        try:
+            (other,) = read_times(self.table, [name])
+        except InputError:
+            return  # it only looked like dates
+        if not _of_one_kind(self.table, line.moments, other) or _labels_a_period(
+            line.moments, other
+        ):
+            return
+        own, dates, slack = _on_its_scale(self.table, line.moments, other)
+        time, dated = self.roles.time, dates != NEVER
+        or_ignore = f"or --ignore {name!r} if it does not date the forecasts"
+        self.table.refuse(
+            dated & self._learned_before(dates - slack),
+            name,
+            f"this row's outcome would be learned before this date; say --known-at {name!r} in "
+            f"place of any --delay, {or_ignore}",
+        )
+        self.table.refuse(
+            dated & (dates < own) & self._knows_after(np.where(dated, dates, 0) + slack, own),
+            name,
+            f"in order of {time!r}, this forecast would use outcomes from after this date; say "
+            f"--time {name!r} --known-at {time!r} --id {time!r}, {or_ignore}",
+        )
+
+    def _check_horizons(self, name: str) -> None:
+        try:
+            horizons = read_horizons(self.table, name)
+        except InputError:
+            return
+        way_on = f"--horizon {name!r}"
+        if self.line is None:
+            early, way_on = horizons.counts > self.timing.delay + 1, f"--time and {way_on}"
+        else:
+            series = codes_of(apart_from(name, self.keys), len(self.table))
+            reach = find_reach(self.table, horizons, self.line.moments, series, self.outcomes)
+            early = (
+                self._learned_before(reach.due)
+                if reach.from_issue_date
+                else self._knows_after(reach.made, reach.due)
+            )
+        self.table.refuse(
+            early,
+            name,
+            f"a forecast this far ahead would use outcomes that were not known yet; add {way_on}, "
+            f"or --known-at or a long enough --delay, or --ignore {name!r} if it is no horizon",
+        )
+
+    def _acts_as_horizon(self, name: str) -> bool:
+        """Whether rows that differ in this count forecast the same outcomes."""
+        if self.line is None or self.outcomes is None:
+            return False
+        time, share = self.line.time, min(1.0, _ROWS_AT_A_GLANCE / len(self.table))
+        early = time <= np.quantile(time[:: 1 + len(time) // 1000], share, method="higher")
+        rows = np.flatnonzero(early)[: 2 * _ROWS_AT_A_GLANCE]
+        with suppress(InputError):
+            counts = read_horizons(self.table.take(rows), name).counts
+            series = codes_of([key[rows] for key in apart_from(name, self.keys)], len(rows))
+            (own,), _ = on_one_scale([self.line.moments[rows]], self.table.source)
+            rounds = np.unique(own, return_inverse=True)[1]
+            seen = outcome_rows(series, rounds, counts, self.outcomes[rows])
+            varied = seen["outcome"].n_unique() > 2
+            return varied and bool(shares_outcomes(seen) or _overlap(seen))
+        return False
+
+    def _learned_before(self, dates: Ints) -> Flags:
+        order, due = self._turns
+        assert self.timing.time is not None
+        first_use = np.empty_like(order)
+        first_use[order] = np.append(self.timing.time[order], NEVER)[due]
+        return first_use < dates
+
+    def _knows_after(self, made: Ints, dates: Ints) -> Flags:
+        """Whether a row's forecast uses the outcome of a row that is dated after `made`."""
+        order, due = self._turns
+        latest = np.full(len(order) + 1, -1)
+        np.maximum.at(latest, due, np.arange(len(order)))
+        latest = np.maximum.accumulate(latest)[:-1]
+        series = self.timing.series
+        knows = (latest >= 0) & (dates[order][latest] > made[order])
+        if series is not None:
+            knows &= series[order][latest] == series[order]
+        return np.isin(np.arange(len(order)), order[knows])
+
+    @cached_property
+    def _turns(self) -> tuple[Ints, Ints]:
+        """The row of each turn, and the first turn that learns from it."""
+        schedule = plan(len(self.table), self.timing)
+        due = due_turns(schedule)
+        if self.outcomes is not None:
+            due[np.isnan(self.outcomes[schedule.order])] = schedule.rows
+        return schedule.order, due
+
+
+def _overlap(rows: pl.DataFrame) -> bool:
+    """Small counts come again by chance, so most outcomes must, and at one pace."""
+    again = rows.n_unique(["series", "outcome"]) < 0.75 * len(rows)
+    return again and len(rows) >= 30 and steps_to_a_horizon(rows) is not None
+
+
+def _of_one_kind(table: Table, own: pl.Series, other: pl.Series) -> bool:
+    if not (own.dtype.is_integer() and other.dtype.is_integer()):
+        return all(column.dtype in (pl.Date, pl.Datetime) for column in (own, other))
+    if any(holds_numbered_dates(table, column.name) for column in (own, other)):
+        return _digits(own) == _digits(other)
+    return unit_of(own.name) == unit_of(other.name)
+
+
+def _on_its_scale(table: Table, own: pl.Series, other: pl.Series) -> tuple[Ints, Ints, int]:
+    """Both as ticks, and by how much a zone that only one of them gives may part them."""
+    zone, other_zone = (getattr(column.dtype, "time_zone", None) for column in (own, other))
+    unsure = (
+        own.dtype == pl.Datetime and other.dtype == pl.Datetime and bool(zone) != bool(other_zone)
+    )
+    if unsure:
+        other = other.dt.replace_time_zone(zone and "UTC")
+    if other.dtype == pl.Datetime:
+        other = other.dt.cast_time_unit("us")
+        other = other.dt.replace_time_zone(None) if own.dtype == pl.Date else other
+    (ticks, dates), _ = on_one_scale([own, other], table.source)
+    return ticks, dates, _WIDEST_ZONE * unsure
+
+
+def _digits(numbers: pl.Series) -> int:
+    return len(str(numbers.max()))
+
+
+def _labels_a_period(own: pl.Series, other: pl.Series) -> bool:
+    """Whether the other column only names the day, week, month or year that a row falls in."""
+    if own.dtype not in (pl.Date, pl.Datetime):
+        return False
+    if other.dtype == pl.Datetime and (other != other.dt.truncate("1d")).any():
+        return False
+    days, labels, day = own.dt.date(), other.dt.date(), timedelta(days=1)
+    starts = [days.dt.truncate(unit) for unit in ("1d", "1w", "1mo", "1q", "1y")]
+    sundays = (days + day).dt.truncate("1w") - day
+    return any((labels == start).all() for start in (*starts, sundays))
