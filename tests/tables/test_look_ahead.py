@@ -127,6 +127,9 @@ def test_other_tables_and_tasks_are_checked_too(tmp_path):
     ):
         with pytest.raises(InputError, match=r"--known-at"):
             refused()
+    dated = windows().drop(columns="issued").rename(columns={"k": "horizon"})
+    with pytest.raises(InputError, match="--horizon 'horizon'"):
+        run(dated.assign(out=dated["date"] + timedelta(1)), known_at="out", by="horizon")
     with pytest.raises(InputError, match="cannot show its steps"):
         run(windows().drop(columns="issued"), horizon="k", state=tmp_path / "state")
 

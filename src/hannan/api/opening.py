@@ -117,7 +117,7 @@ def read_inputs(
         if outcomes is not None:
             raise InputError("a long table must hold its own outcomes: name their column")
         table, roles = widen(table, roles)
-    panel = read_panel(table, roles, outcomes_alone, delay)
+    panel = read_panel(table, roles, outcomes_alone, delay=delay)
     if outcomes is not None and getattr(target, "name", None) in panel.experts:
         raise InputError(f"the outcomes {target.name!r} are a column of the frame: pass that name")
     timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, delay)

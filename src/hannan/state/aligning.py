@@ -83,7 +83,8 @@ def digest_of(panel: Panel, problem: Problem) -> str:
     """The same for tables with the same content, in any order of rows and columns."""
     rows = _as_ledger(panel, problem, 0)
     order, columns = np.lexsort((rows.rank, rows.time, rows.series)), np.argsort(panel.experts)
-    keys = [frame.write_csv() for frame in (panel.series_keys, panel.id_keys) if frame is not None]
+    frames = [frame for frame in (panel.series_keys, panel.id_keys) if frame is not None]
+    keys = [frame.cast({pl.Duration: pl.Int64}).write_csv() for frame in frames]
     digest = hashlib.sha256(repr([sorted(panel.experts), keys, panel.clock]).encode())
     for column in rows.series, rows.time, rows.rank, rows.known_at, rows.outcome:
         digest.update(column[order].tobytes())

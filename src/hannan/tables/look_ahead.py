@@ -1,6 +1,6 @@
 """Refusing a run that would learn an outcome sooner than the table's other columns allow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -26,7 +26,7 @@ from hannan.tables.table import Table
 from hannan.tables.timeline import Timeline, apart_from, codes_of
 from hannan.tables.times import NEVER, holds_dates, holds_numbered_dates, on_one_scale, read_times
 
-_ROWS_AT_A_GLANCE = 20_000
+_ROWS_AT_A_GLANCE = 10_000
 _WIDEST_ZONE = 14 * DAY // 24
 
 
@@ -56,14 +56,19 @@ class PlannedRun:
 
     def refuse_look_ahead(self, unused: Sequence[str]) -> None:
         roles = self.roles
-        declared = roles.known_at or roles.horizon
-        keys = [] if declared else [n for n in (*roles.by, *roles.id) if n not in roles.ignore]
-        telling = telling_columns(self.table, roles.time, [*unused, *keys])
+        keys = [name for name in (*roles.by, *roles.id) if name not in roles.ignore]
+        undeclared = not (roles.known_at or roles.horizon)
+        telling = telling_columns(self.table, roles.time, [*unused, *keys * undeclared])
         for name in telling:
             if self.line and not names_a_horizon(name):
                 self._check_dates(name, self.line)
-        for name in () if declared else dict.fromkeys([*telling, *keys]):
-            if names_a_horizon(name) or (name in keys and self._acts_as_horizon(name)):
+        for name in () if roles.horizon else dict.fromkeys([*telling, *keys]):
+            if names_a_horizon(name):
+                # With --known-at, all that can be wrong is a time that is the date forecast.
+                suspect = undeclared or self._shows(name, shares_outcomes)
+            else:
+                suspect = undeclared and name in keys and self._shows(name, _repeats_outcomes)
+            if suspect:
                 self._check_horizons(name)
 
     def _check_dates(self, name: str, line: Timeline) -> None:
@@ -75,7 +80,10 @@ class PlannedRun:
             line.moments, other
         ):
             return
-        own, dates, slack = _on_its_scale(self.table, line.moments, other)
+        moments = line.moments
+        if self.roles.round and moments.dtype == pl.Datetime:  # as coarse as the rounds' starts
+            moments = moments.dt.cast_time_unit("us")
+        own, dates, slack = _on_its_scale(self.table, moments, other)
         time, dated = self.roles.time, dates != NEVER
         or_ignore = f"or --ignore {name!r} if it does not date the forecasts"
         self.table.refuse(
@@ -114,8 +122,8 @@ class PlannedRun:
             f"or --known-at or a long enough --delay, or --ignore {name!r} if it is no horizon",
         )
 
-    def _acts_as_horizon(self, name: str) -> bool:
-        """Whether rows that differ in this count forecast the same outcomes."""
+    def _shows(self, name: str, sign: Callable[[pl.DataFrame], bool | None]) -> bool:
+        """Whether the earliest rows show this sign, with the column taken as their horizon."""
         if self.line is None or self.outcomes is None:
             return False
         time, share = self.line.time, min(1.0, _ROWS_AT_A_GLANCE / len(self.table))
@@ -127,8 +135,7 @@ class PlannedRun:
             (own,), _ = on_one_scale([self.line.moments[rows]], self.table.source)
             rounds = np.unique(own, return_inverse=True)[1]
             seen = outcome_rows(series, rounds, counts, self.outcomes[rows])
-            varied = seen["outcome"].n_unique() > 2
-            return varied and bool(shares_outcomes(seen) or _overlap(seen))
+            return seen["outcome"].n_unique() > 2 and bool(sign(seen))
         return False
 
     def _learned_before(self, dates: Ints) -> Flags:
@@ -160,10 +167,11 @@ class PlannedRun:
         return schedule.order, due
 
 
-def _overlap(rows: pl.DataFrame) -> bool:
-    """Small counts come again by chance, so most outcomes must, and at one pace."""
-    again = rows.n_unique(["series", "outcome"]) < 0.75 * len(rows)
-    return again and len(rows) >= 30 and steps_to_a_horizon(rows) is not None
+def _repeats_outcomes(rows: pl.DataFrame) -> bool:
+    """Whether rows of different horizons forecast the same outcomes, too often for chance."""
+    if rows.n_unique(["series", "outcome"]) > 0.75 * len(rows):
+        return False
+    return shares_outcomes(rows) or (len(rows) >= 30 and steps_to_a_horizon(rows) is not None)
 
 
 def _of_one_kind(table: Table, own: pl.Series, other: pl.Series) -> bool:

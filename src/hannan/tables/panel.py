@@ -46,7 +46,9 @@ class Panel:
     reach: Reach | None = None  # how those horizons were read
 
 
-def read_panel(table: Table, roles: Roles, outcomes_alone: bool = False, delay: int = 0) -> Panel:
+def read_panel(
+    table: Table, roles: Roles, outcomes_alone: bool = False, *, delay: int = 0
+) -> Panel:
     """`outcomes_alone` allows a table without experts, which a saved state can still use."""
     roles, free = settle_roles(table, roles)
     if roles.horizon and delay:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from hannan.arrays import Ints
@@ -37,8 +36,9 @@ def unfold(moments: pl.Series, keys: Sequence[pl.Series | Ints]) -> pl.Series:
     """The same times, but the second pass through such an hour comes just after the first."""
     if moments.dtype != pl.Datetime or getattr(moments.dtype, "time_zone", None):
         return moments
-    ticks = moments.dt.epoch("us").fill_null(0).to_numpy()
-    night = np.flatnonzero((ticks - _FIRST_SATURDAY_NIGHT) % (168 * _HOUR) <= 5 * _HOUR)
+    epoch = moments.dt.epoch("us").fill_null(0)
+    on_the_night = (epoch - _FIRST_SATURDAY_NIGHT) % (168 * _HOUR) <= 5 * _HOUR
+    ticks, night = epoch.to_numpy(), on_the_night.arg_true().to_numpy()
     rows = pl.DataFrame({str(k): key[night] for k, key in enumerate(keys)})
     series, tick = rows.columns, pl.col("tick")
     rows = pl.DataFrame({"row": night, "tick": ticks[night], **rows.to_dict()})

@@ -157,7 +157,7 @@ def _days_of(counts: dict[str, pl.Series]) -> pl.Series:
         if not mondays.has_nulls():
             return mondays
         # Other calendars have a week 0 or more weeks 53. These days keep their order.
-        return pl.select(pl.date(year, 1, 1) + week * timedelta(days=6)).to_series()
+        return pl.select(pl.date(pl.lit(year), 1, 1) + week * timedelta(days=6)).to_series()
     month = counts["month"] if "month" in counts else 3 * counts.get("quarter", 1) - 2
     written = pl.select(pl.format("{}-{}-{}", year, month, counts.get("day", 1))).to_series()
     return written.str.to_date("%Y-%m-%d", strict=False)
