@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from hannan.arrays import Ints
+from hannan.protocol.ordering import runs_forwards
 from hannan.tables.table import Table, is_text
 
 # Between them, these zones put their clocks back on the nights and at the hours that most do.
@@ -32,24 +33,26 @@ def without_marks(table: Table, name: str) -> Table:
     return replace(table, cells=table.cells.with_columns(text))
 
 
-def unfold(moments: pl.Series, keys: Sequence[pl.Series | Ints]) -> pl.Series:
+def unfold(moments: pl.Series, keys: Sequence[pl.Series], series: Ints | None) -> pl.Series:
     """The same times, but the second pass through such an hour comes just after the first."""
     if moments.dtype != pl.Datetime or getattr(moments.dtype, "time_zone", None):
         return moments
     epoch = moments.dt.epoch("us").fill_null(0)
-    on_the_night = (epoch - _FIRST_SATURDAY_NIGHT) % (168 * _HOUR) <= 5 * _HOUR
-    ticks, night = epoch.to_numpy(), on_the_night.arg_true().to_numpy()
+    ticks = epoch.to_numpy()
+    if series is not None and runs_forwards(series, ticks, None, strictly=True):
+        return moments
+    night = ((epoch - _FIRST_SATURDAY_NIGHT) % (168 * _HOUR) <= 5 * _HOUR).arg_true().to_numpy()
     rows = pl.DataFrame({str(k): key[night] for k, key in enumerate(keys)})
-    series, tick = rows.columns, pl.col("tick")
+    names, tick = rows.columns, pl.col("tick")
     rows = pl.DataFrame({"row": night, "tick": ticks[night], **rows.to_dict()})
-    twice = rows.filter(pl.len().over("tick", *series) == 2)
+    twice = rows.filter(pl.len().over("tick", *names) == 2)
     if twice.is_empty():
         return moments
     twice = twice.filter(_shown_twice(twice["tick"]))
     later = pl.col("row").max() if ticks[0] <= ticks[-1] else pl.col("row").min()
-    same_night = [(tick + _HOUR) // (24 * _HOUR), *series]
+    same_night = [(tick + _HOUR) // (24 * _HOUR), *names]
     after_first_pass = tick.max() + 1 + (tick - tick.min()) // 10**6
-    second = twice.filter(pl.col("row") == later.over("tick", *series))
+    second = twice.filter(pl.col("row") == later.over("tick", *names))
     second = second.with_columns(after_first_pass.over(same_night))
     moved = pl.Series(moments.name, ticks).scatter(second["row"], second["tick"])
     return moved.cast(pl.Datetime("us")).set(moments.is_null(), None) if len(second) else moments

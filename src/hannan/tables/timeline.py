@@ -30,7 +30,7 @@ class Timeline:
 
 
 def read_moments(
-    table: Table, roles: Roles, keys: Sequence[pl.Series | Ints]
+    table: Table, roles: Roles, keys: Sequence[pl.Series], series: Ints | None = None
 ) -> tuple[pl.Series, list[pl.Series]]:
     """Each row's time, and the columns of times. `keys` tell apart the rows that share one."""
     assert roles.time is not None
@@ -44,7 +44,7 @@ def read_moments(
         except InputError:
             columns = read_times(without_marks(table, roles.time), roles.times)
         moments = columns[0]
-    return unfold(moments, [*keys, *(c for c in columns if c.name in roles.id)]), columns
+    return unfold(moments, [*keys, *(c for c in columns if c.name in roles.id)], series), columns
 
 
 def read_timeline(
@@ -55,7 +55,7 @@ def read_timeline(
     outcomes: Floats | None,
 ) -> Timeline:
     """`keys` are the columns of series and ids."""
-    moments, columns = read_moments(table, roles, keys)
+    moments, columns = read_moments(table, roles, keys, series)
     table.refuse(moments.is_null().to_numpy(), roles.time, "the time is missing")
     starts = round_starts(table, moments, roles.round, series) if roles.round else moments
     reported = columns[-1:] if roles.known_at else []
