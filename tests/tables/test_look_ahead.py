@@ -146,6 +146,16 @@ def test_what_contradicts_nothing_runs():
     assert len(run(frame.drop(columns="issued"), by="k", ignore="k").forecast) == len(frame)
 
 
+def test_numbered_shops_with_small_counts_are_no_horizons():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        shops, days, mean = rng.integers(2, 6), rng.integers(4, 60), rng.choice([0.3, 2, 30])
+        day, shop = np.divmod(np.arange(shops * days), shops)
+        frame = pl.DataFrame({"t": day, "k": shop + 1, "y": rng.poisson(mean, len(day)), "a": 0.5})
+        roles = Roles(target="y", time="t", by=["k"], experts=["a"])
+        assert read_panel(as_table(frame), roles).series_keys.height == shops
+
+
 @pytest.mark.parametrize("calendar", ["days", "counts"])
 def test_nixtla_frames_keep_their_delay(calendar):
     frame = windows(calendar).assign(item="x")

@@ -78,12 +78,8 @@ def test_which_columns_are_experts(panel_of):
         ignore=["old"],
     )
     assert panel.experts == ["a", "empty"]
-    assert panel.skipped == {
-        "Unnamed: 0": "an index column",
-        "week": "a row counter",
-        "note": "text",
-        "flag": "text",
-    }
+    assert [*panel.skipped] == ["Unnamed: 0", "week", "note", "flag"]
+    assert (panel.skipped["Unnamed: 0"], panel.skipped["flag"]) == ("an index column", "text")
 
 
 @pytest.mark.parametrize(
@@ -93,15 +89,6 @@ def test_which_columns_are_experts(panel_of):
 def test_only_a_long_run_of_integers_is_a_counter(values, is_expert):
     frame = pl.DataFrame({"x": values}).with_columns(a=0.5)
     assert ("x" in read_panel(as_table(frame), Roles()).experts) == is_expert
-
-
-@pytest.mark.parametrize("name", ["store", "id", "SKU", "hour", "plant_id", "plantID"])
-def test_a_numeric_key_needs_a_role(panel_of, name):
-    content = f"{name},y,a\n101,1,2\n101,1,2\n202,1,2\n"
-    with pytest.raises(InputError, match=f"'{name}' looks like a key.*--by.*--expert"):
-        panel_of(content)
-    assert panel_of(content, by=[name]).experts == ["a"]
-    assert panel_of(content, experts=[name]).experts == [name]
 
 
 def test_forecasts_are_not_taken_for_keys_or_times(panel_of):

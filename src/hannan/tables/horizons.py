@@ -87,8 +87,11 @@ def outcome_rows(series: Ints, time: Ints, counts: Ints, outcomes: Floats | None
     return rows.drop_nans("outcome").unique(["series", "time", "horizon"], keep="first")
 
 
-def shares_outcomes(rows: pl.DataFrame) -> bool | None:
-    """Whether the horizons of one time forecast one outcome, or None if nothing shows it."""
+def shares_outcomes(rows: pl.DataFrame, tolerance: float = 0.5) -> bool | None:
+    """Whether the horizons of one time forecast one outcome, or None if nothing shows it.
+
+    They may differ, as revisions do, `tolerance` times as often as one time does from the next.
+    """
 
     def share_that_differ(within: str, along: str) -> float:
         pairs = rows.sort("series", within, along).select(
@@ -100,7 +103,7 @@ def shares_outcomes(rows: pl.DataFrame) -> bool | None:
     over_time = share_that_differ("horizon", "time")
     if np.isnan(at_one_time) or (at_one_time == 0 and not over_time > 0):
         return None
-    return at_one_time < over_time / 2
+    return at_one_time < tolerance * over_time
 
 
 def steps_to_a_horizon(rows: pl.DataFrame) -> float | None:
@@ -111,17 +114,18 @@ def steps_to_a_horizon(rows: pl.DataFrame) -> float | None:
     paces = telling.sort("series", "outcome", "time").select(pace=(later / nearer).filter(again))
     commonest = paces["pace"].value_counts().sort("count", "pace").tail(1)
     for pace, count in commonest.iter_rows():
-        if count >= max(3, len(telling) / 20, len(paces) / 2):
+        if count >= max(3, len(rows) / 30, len(paces) / 2):
             return float(pace)
     return None
 
 
 def _pace_without_overlap(rows: pl.DataFrame) -> float:
-    """Whole windows whose outcomes never come again end before the next begins."""
+    """Whole windows whose last outcomes do not come again in the next end before it begins."""
     horizons = rows["horizon"].unique().to_numpy()
     whole = len(horizons) == np.ptp(horizons) + 1 and horizons.min() <= 1
-    distinct = rows.n_unique(["series", "outcome"]) > 0.9 * len(rows)
-    return 1 / horizons.max() if whole and distinct else 1.0
+    ends = rows.filter(horizon=horizons.max()).with_columns(pl.col("time") + 1)
+    again = ends.join(rows, on=["series", "time", "outcome"], how="semi")
+    return 1 / horizons.max() if whole and 3 * len(again) < len(ends) else 1.0
 
 
 def _as_before(*names: str) -> pl.Expr:

@@ -27,6 +27,7 @@ from hannan.tables.timeline import Timeline, apart_from, codes_of
 from hannan.tables.times import NEVER, holds_dates, holds_numbered_dates, on_one_scale, read_times
 
 _ROWS_AT_A_GLANCE = 10_000
+_ROWS_TO_RULE_OUT_CHANCE = 50
 _WIDEST_ZONE = 14 * DAY // 24
 
 
@@ -135,7 +136,7 @@ class PlannedRun:
             (own,), _ = on_one_scale([self.line.moments[rows]], self.table.source)
             rounds = np.unique(own, return_inverse=True)[1]
             seen = outcome_rows(series, rounds, counts, self.outcomes[rows])
-            return seen["outcome"].n_unique() > 2 and bool(sign(seen))
+            return bool(sign(seen))
         return False
 
     def _learned_before(self, dates: Ints) -> Flags:
@@ -169,9 +170,10 @@ class PlannedRun:
 
 def _repeats_outcomes(rows: pl.DataFrame) -> bool:
     """Whether rows of different horizons forecast the same outcomes, too often for chance."""
-    if rows.n_unique(["series", "outcome"]) > 0.75 * len(rows):
+    distinct, many = rows.n_unique(["series", "outcome"]), len(rows) >= _ROWS_TO_RULE_OUT_CHANCE
+    if distinct > 0.75 * len(rows) or not (many or distinct > 3):
         return False
-    return shares_outcomes(rows) or (len(rows) >= 30 and steps_to_a_horizon(rows) is not None)
+    return shares_outcomes(rows, 0.1) or (many and steps_to_a_horizon(rows) is not None)
 
 
 def _of_one_kind(table: Table, own: pl.Series, other: pl.Series) -> bool:
