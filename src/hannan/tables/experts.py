@@ -3,17 +3,22 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from hannan.arrays import Floats
 from hannan.errors import InputError
-from hannan.tables.hints import INDEX_NAME, hints_at_time, is_counter, is_key
+from hannan.tables.hints import INDEX_NAME, hints_at_time
 from hannan.tables.numbers import NUMBER_LIKE
 from hannan.tables.table import Table, is_text, listed
 from hannan.tables.times import holds_dates
 
 MOST_EXPERTS = 10_000
 _INTERVAL_END = re.compile(r".+[-_ ](lo|hi)[-_ ]\d+(\.\d+)?", re.IGNORECASE)  # as Nixtla names them
+# What pandas' reset_index, and R's read.csv and read_csv, call an index that had no name.
+_SAVED_INDEX = re.compile(r"index|level_\d|Unnamed: \d+|X(\.\d+)?|\.\.\.\d+")
+# In fewer rows than this, a forecast may well go up by one at every step.
+_ROWS_TO_TELL_A_COUNTER = 12
 
 
 def read_experts(
@@ -31,13 +36,10 @@ def read_experts(
     for k, name in enumerate(candidates):
         if unreadable[:, k].any() and is_prose(table.text(name)):
             reasons[name] = "text"
-        elif is_counter(table, name, values[:, k]):
+        elif _is_saved_index(table, name, values[:, k]):
+            reasons[name] = "an index column"
+        elif _counts_rows(table, name, values[:, k]):
             reasons[name] = "a row counter"
-        elif is_key(name, values[:, k]):
-            raise InputError(
-                f"{table.source}: column {name!r} looks like a key, not a forecast; give it a role "
-                "with --by, --id, --time or --ignore, or name the forecasts with --expert"
-            )
         elif hints_at_time(name, values[:, k]):
             reasons[name] = "dates or times"
 
@@ -77,6 +79,33 @@ def _reason_by_kind(table: Table, name: str) -> str | None:
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Null or is_text(cells)):
         return "not numbers"
     return None
+
+
+def _is_saved_index(table: Table, name: str, values: Floats) -> bool:
+    """Row labels that were read back as a column. Rows may since have been dropped or sorted."""
+    if not _SAVED_INDEX.fullmatch(name):
+        return False
+    before = table.columns[: table.columns.index(name)]
+    in_front = all(_SAVED_INDEX.fullmatch(other) or other in table.index_columns for other in before)
+    return (in_front or name == "index") and _are_integers(table, name, values) and values.min() >= 0
+
+
+def _counts_rows(table: Table, name: str, values: Floats) -> bool:
+    """Consecutive integers. If they are few, or out of order, the name must say so too."""
+    if name.casefold() in ("id", "row"):
+        values = np.sort(values)
+    elif len(values) < _ROWS_TO_TELL_A_COUNTER:
+        return False
+    with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused later, by name
+        if len(values) < 2 or abs(step := values[1] - values[0]) != 1:
+            return False
+        return bool((np.diff(values) == step).all()) and _are_integers(table, name, values)
+
+
+def _are_integers(table: Table, name: str, values: Floats) -> bool:
+    whole = np.isfinite(values).all() and (values == np.floor(values)).all()
+    # Nobody counts rows as 1.0, 2.0.
+    return bool(whole) and not table.text(name).str.contains("[.,]").any()
 
 
 def is_prose(text: pl.Series) -> bool:

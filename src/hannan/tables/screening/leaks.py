@@ -1,0 +1,164 @@
+"""Columns that give the outcome exactly, up to rounding: alone, or with one other column.
+
+Each search proposes a few candidates cheaply, and `_agrees` then judges them row by row.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+
+import numpy as np
+
+from hannan.arrays import Flags, Floats, Ints
+from hannan.tables.screening.sample import FEWEST_ROWS, Sample, column_means
+
+_SUSPECTS = 32  # columns that are tried with every other, so that the work is linear
+_PARTNERS = 3
+_FINE = 0.1  # rounding explains a gap only if it is this small beside what it rounds
+
+Measure = Callable[[Floats, Floats], Floats]
+# What people work out from an outcome y and a forecast f. Signs are dropped.
+_RATIOS: tuple[Measure, ...] = (
+    lambda y, f: (y - f) / y,
+    lambda y, f: (y - f) / f,
+    lambda y, f: 2 * (y - f) / (abs(y) + abs(f)),
+    lambda y, f: 1 - abs((y - f) / y),
+    lambda y, f: f / y,
+    lambda y, f: y / f,
+)
+_MEASURES: tuple[tuple[Measure, int], ...] = (
+    (lambda y, f: y - f, 1),
+    (lambda y, f: (y - f) ** 2, 1),
+    *((ratio, unit) for ratio in _RATIOS for unit in (1, 100)),
+)
+
+
+def leaks(sample: Sample, strays: Collection[str]) -> dict[str, str]:
+    """Why each such column is no forecast. Of a pair, a stray or else the later one is named."""
+    steps = sample.steps(sample.outcomes)
+    if not steps.any():  # one row of each series
+        steps = np.diff(sample.outcomes)
+    if not steps.any():
+        return {}
+    search, names = _Search(sample, steps), sample.names
+    copies = [*search.copies()]
+    found = {names[k]: "gives the outcome exactly" for k in copies}
+    for pair in search.pairs(np.setdiff1d(np.flatnonzero(sample.varies), copies)):
+        partner, leak = sorted(pair, key=lambda k: (names[k] in strays, k))
+        if names[partner] not in found:
+            found.setdefault(names[leak], f"gives the outcome exactly, with {names[partner]!r}")
+    return found
+
+
+class _Search:
+    def __init__(self, sample: Sample, steps: Floats) -> None:
+        self.y, self.columns, self.present = sample.outcomes, sample.forecasts, sample.present
+        self.y_rounding, self.rounding = _rounding(self.y[:, None])[0], _rounding(self.columns)
+        # Far less than the error of repeating the last outcome, so that this never passes.
+        self.step = float(np.median(np.abs(steps[steps != 0])))
+        # Any two straight lines give each other, and so an honest trend would give a steady one.
+        self.is_line = (np.abs(steps - np.median(steps)) <= 2 * self.y_rounding).mean() > 0.9
+
+    def copies(self) -> Iterator[int]:
+        """The outcome itself, perhaps rounded, shifted or in another unit."""
+        gaps = np.abs(self.columns - self.y[:, None])
+        slack = np.minimum(np.maximum(self.rounding, self.y_rounding), self.step / 4)
+        same = (gaps <= slack).sum(axis=0) >= 0.9 * self.present.sum(axis=0)
+        y = _centred(np.where(self.present, self.y[:, None], np.nan))
+        alike = _unexplained(y, _centred(self.columns)) < self.step / 4
+        for k in map(int, np.flatnonzero(same | alike)):
+            if _agrees(self.y, gaps[:, k], slack[k]) or self._gives_outcome([k]):
+                yield k
+
+    def pairs(self, among: Ints) -> Iterator[tuple[int, int]]:
+        among = among[self.present[:, among].sum(axis=0) >= FEWEST_ROWS]
+        # An error is a very poor forecast or, if outcomes lie about zero, a very good one.
+        ranked = among[np.argsort(column_means(np.abs(self.columns - self.y[:, None]))[among])]
+        for k in map(int, np.union1d(ranked[: _SUSPECTS // 2], ranked[-_SUSPECTS // 2 :])):
+            others = among[among != k]
+            rows = np.flatnonzero(self.present[:, k] & (self.y != 0))
+            rows = rows[:: max(len(rows) // FEWEST_ROWS, 1)]
+            glimpse = self.columns[np.ix_(rows, others)]
+            for j in others[self._may_be_measured(k, rows, glimpse, others)][:_PARTNERS]:
+                if any(self._is_measure(k, j, *measure) for measure in _MEASURES):
+                    yield k, int(j)
+            for j in others[self._may_complete(k, rows, glimpse)][:_PARTNERS]:
+                if self._gives_outcome([k, j]):
+                    yield k, int(j)
+
+    def _may_be_measured(self, k: int, rows: Ints, glimpse: Floats, others: Ints) -> Flags:
+        """The columns of which column `k` is about some measure of error, in these rows."""
+        y, own = self.y[rows, None], np.abs(self.columns[rows, k, None])
+        slack = _FINE * np.abs(_centred(own)).sum() / len(rows)
+        enough = np.maximum(0.75 * (~np.isnan(glimpse)).sum(axis=0), 4)
+        close = np.zeros(len(others), dtype=bool)
+        for measure, unit in _MEASURES:
+            close |= (np.abs(np.abs(measure(y, glimpse)) * unit - own) <= slack).sum(0) >= enough
+        return close
+
+    def _is_measure(self, k: int, j: int, measure: Measure, unit: int) -> bool:
+        y, forecast = self.y, self.columns[:, j]
+        exact = unit * np.abs(measure(y, forecast))
+        exact[np.isinf(exact)] = np.nan
+        slack = self.rounding[k] + sum(
+            np.abs(unit * np.abs(measure(*moved)) - exact)
+            for moved in ((y + self.y_rounding, forecast), (y, forecast + self.rounding[j]))
+        )
+        slack = np.fmin(slack, 2 * _FINE * column_means(np.abs(_centred(exact))))
+        # It must be the outcome that makes them agree, and not that the two columns are alike.
+        blind = unit * np.abs(measure(np.roll(y, len(y) // 3), forecast))
+        own = np.abs(self.columns[:, k])
+        return _agrees(y, np.abs(exact - own), slack) and not _agrees(y, np.abs(blind - own), slack)
+
+    def _may_complete(self, k: int, rows: Ints, glimpse: Floats) -> Ints:
+        """The columns that leave little of the outcome unexplained beside `k`, best first."""
+        absent = 0 * glimpse
+        own, y = (_centred(v[rows, None] + absent) for v in (self.columns[:, k], self.y))
+        left = _unexplained(_residual(y, own), _residual(_centred(glimpse), own))
+        close = np.flatnonzero((left < _FINE * self.step) & ((absent == 0).sum(axis=0) > 4))
+        return close[np.argsort(left[close])]
+
+    def _gives_outcome(self, which: list[int]) -> bool:
+        """Whether the outcome is a linear function of these columns."""
+        rows = self.present[:, which].all(axis=1)
+        if self.is_line or rows.sum() < FEWEST_ROWS:
+            return False
+        y, columns = _centred(self.y[rows]), _centred(self.columns[:, which][rows])
+        slopes = np.linalg.lstsq(columns, y)[0]
+        slack = 1.5 * (self.y_rounding + np.abs(slopes) @ self.rounding[which])
+        return _agrees(self.y[rows], np.abs(y - columns @ slopes), min(slack, _FINE * self.step))
+
+
+def _agrees(outcomes: Floats, gaps: Floats, slack: Floats | float) -> bool:
+    """Whether nine in ten of the outcome's values are met wherever they occur.
+
+    Counting rows would not do: an honest forecast meets an outcome that is mostly zero, or that
+    seldom changes, in most of them.
+    """
+    judged = ~np.isnan(gaps)
+    values, counts = np.unique(outcomes[judged], return_counts=True)
+    missed = np.unique(outcomes[gaps > slack])
+    telling = counts.sum() - counts.max(initial=0) + 1
+    return bool(telling >= FEWEST_ROWS and len(missed) <= len(values) / 10)
+
+
+def _rounding(columns: Floats) -> Floats:
+    """The most that writing each column down can have changed it, judged by its digits."""
+    size = np.fmax.reduce(np.abs(columns), initial=0)
+    rounding, undecided = np.zeros(len(size)), np.arange(len(size))
+    for unit in 10.0 ** np.arange(3, -7, -1):
+        units = columns[:, undecided] / unit
+        whole = ~(np.abs(units - np.rint(units)) > 2e-7 * np.abs(units)).any(axis=0)
+        rounding[undecided[whole]], undecided = unit / 2, undecided[~whole]
+    return np.asarray(rounding + 1e-6 * size)  # single precision, or six or seven digits
+
+
+def _centred(values: Floats) -> Floats:
+    return values - column_means(values)
+
+
+def _residual(y: Floats, x: Floats) -> Floats:
+    """Column by column, what a multiple of `x` leaves of `y`."""
+    return y - x * np.nan_to_num(np.nansum(x * y, axis=0) / np.nansum(x * x, axis=0))
+
+
+def _unexplained(y: Floats, x: Floats) -> Floats:
+    return column_means(np.abs(_residual(y, x)))
