@@ -86,8 +86,12 @@ def _is_saved_index(table: Table, name: str, values: Floats) -> bool:
     if not _SAVED_INDEX.fullmatch(name):
         return False
     before = table.columns[: table.columns.index(name)]
-    in_front = all(_SAVED_INDEX.fullmatch(other) or other in table.index_columns for other in before)
-    return (in_front or name == "index") and _are_integers(table, name, values) and values.min() >= 0
+    in_front = all(
+        _SAVED_INDEX.fullmatch(other) or other in table.index_columns for other in before
+    )
+    return (
+        (in_front or name == "index") and _are_integers(table, name, values) and values.min() >= 0
+    )
 
 
 def _counts_rows(table: Table, name: str, values: Floats) -> bool:

@@ -50,10 +50,12 @@ def _refusal(source: str, offenders: Mapping[str, str]) -> str:
     found = [f"{listed(names)} ({reason})" for reason, names in by_reason.items()]
     ignore = [f"--ignore {shlex.quote(name)}" for name in offenders]
     if len(offenders) > _NAMES_SPELLED_OUT:
-        found, ignore = [*found[:_NAMES_SPELLED_OUT], "..."], ["--ignore"]
-    what, it = ("a column does", "it") if len(offenders) == 1 else ("some columns do", "them")
+        found, ignore = found[:_NAMES_SPELLED_OUT], [*ignore[:_NAMES_SPELLED_OUT], "..."]
+    fault = "a column does not look like a forecast"
+    if len(offenders) > 1:
+        fault = f"{len(offenders):,} columns do not look like forecasts"
     return (
-        f"{source}: {what} not look like a forecast: {'; '.join(found)}. Leave {it} out with "
-        f"{' '.join(ignore)}, or give {it} another role. Columns named with --expert are taken "
-        "as they are"
+        f"{source}: {fault}: {'; '.join(found)}. Name a time or a key with --time, --by or --id, "
+        f"and leave out anything else ({' '.join(ignore)}). Columns named with "
+        "--expert are taken as they are"
     )

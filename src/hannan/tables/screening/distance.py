@@ -8,7 +8,8 @@ from hannan.tables.screening.sample import FEWEST_ROWS, Sample, column_means
 
 MOST_ROWS = 0.8  # the share of its rows in which a column must be out of reach
 _FACTOR = 3  # a forecast within this factor of the outcome is near it
-_DWARFED = 8
+_USUAL_ERRORS = 2.5  # and so is one within this many of the other experts' usual errors
+_DWARFED = 4
 
 
 def strays(sample: Sample) -> dict[str, str]:
@@ -22,7 +23,7 @@ def strays(sample: Sample) -> dict[str, str]:
     far = ((far & near.any()) | (judged & _is_dwarfed(sample))) & ~_follows_outcome(sample)
     findings = {
         "nowhere near the outcome or the other experts": far,
-        "counts rows": judged & _counts(sample),
+        "counts or labels rows": judged & _is_poor(sample) & (_counts(sample) | _labels(sample)),
         "only 0 or 1, which the outcome is not": judged & _is_flag(sample),
     }
     return {
@@ -34,13 +35,20 @@ def share_out_of_reach(sample: Sample, others: Floats | None = None) -> Floats:
     """Of each column's rows. Misses on opposite sides of one series cancel: they are noise."""
     sign = -1 if np.median(sample.outcomes) < 0 else 1
     outcomes, forecasts = sign * sample.outcomes, sign * sample.forecasts
-    least, usual_least, most = _ranges(sample, outcomes)
-    leaning = sign * (sample.levels - 0.5)
+    least, low, high, most = _ranges(sample, outcomes)
+    low, high = np.where(low < high, [low, high], [least, most])  # as when nearly all are zero
+    floor = np.where(low > 0, low, low - (high - low) / 2)
+    ceiling = high + (high - low) / 2
     # A quantile is meant to lie to one side, and an extreme one beyond every outcome.
-    below, above = ((most - least) * np.where(side * leaning > 0.2, 3, 0.5) for side in (-1, 1))
-    floor = np.where((usual_least > 0) & (leaning >= -0.2), usual_least, least - below)
-    ceiling = most + above
-    for anchor in [outcomes] if others is None else [outcomes, sign * column_means(others.T)]:
+    leaning, beyond = sign * (sample.levels - 0.5), 3 * (most - least)
+    floor = np.where(leaning < -0.2, least - beyond, floor)
+    ceiling = np.where(leaning > 0.2, most + beyond, ceiling)
+    anchors = [outcomes]
+    if others is not None:
+        anchors.append(sign * column_means(others.T))
+        excused = _USUAL_ERRORS * _usual_errors(sample, others)
+        floor, ceiling = np.fmin(floor, outcomes - excused), np.fmax(ceiling, outcomes + excused)
+    for anchor in anchors:
         floor = np.fmin(floor, np.minimum(anchor / _FACTOR, anchor * _FACTOR))
         ceiling = np.fmax(ceiling, np.maximum(anchor / _FACTOR, anchor * _FACTOR))
     sides = (forecasts > ceiling[:, None]).astype(float) - (forecasts < floor[:, None])
@@ -48,16 +56,30 @@ def share_out_of_reach(sample: Sample, others: Floats | None = None) -> Floats:
 
 
 def _ranges(sample: Sample, outcomes: Floats) -> Floats:
-    """The least, the least but for outages, and the most of each row's series.
+    """The least, the 5% and 95% quantiles, and the most of each row's series.
 
     A series that never moves shows no range, and takes that of all the series.
     """
     y = pl.col("y")
-    ends = {"least": y.min(), "usual": y.quantile(0.05, "lower"), "most": y.max()}
+    ends = y.min(), y.quantile(0.05, "lower"), y.quantile(0.95, "higher"), y.max()
     moves = (y.min() < y.max()).over("series")
     frame = pl.DataFrame({"y": outcomes, "series": sample.series})
-    own = {n: pl.when(moves).then(end.over("series")).otherwise(end) for n, end in ends.items()}
-    return frame.select(**own).to_numpy().T
+    own = (pl.when(moves).then(end.over("series")).otherwise(end) for end in ends)
+    return frame.select(end.alias(str(k)) for k, end in enumerate(own)).to_numpy().T
+
+
+def _usual_errors(sample: Sample, forecasts: Floats) -> Floats:
+    """In each row's series, the mean error of the middle expert."""
+    errors = _series_means(sample, np.abs(forecasts - sample.outcomes[:, None]))
+    middle = (~np.isnan(errors)).sum(axis=1) // 2
+    return np.sort(errors, axis=1)[np.arange(len(errors)), middle]
+
+
+def _series_means(sample: Sample, values: Floats) -> Floats:
+    """For each cell, the mean of its column in its series."""
+    counts = _series_sums(sample, 1.0 - np.isnan(values))
+    place = np.unique(sample.series, return_inverse=True)[1]
+    return (_series_sums(sample, np.nan_to_num(values)) / counts)[place]
 
 
 def _series_sums(sample: Sample, values: Floats) -> Floats:
@@ -72,42 +94,57 @@ def _is_baseline(sample: Sample) -> Flags:
 
 
 def _is_dwarfed(sample: Sample) -> Flags:
-    """Tiny beside an outcome that is often zero, as a temperature is beside solar power."""
+    """Tiny even at its largest, as a temperature is beside solar power.
+
+    An outcome that is often zero, or that mixes scales, has a range that takes in such a column.
+    """
     outcomes, forecasts = sample.outcomes[:, None], sample.forecasts
     size = column_means(np.where(sample.present, outcomes, np.nan))
-    predictable = (column_means(np.abs(forecasts - outcomes)) < size / 2).any()
+    predictable = (column_means(np.abs(forecasts - outcomes)) < size / 3).mean() >= 1 / 4
     sizeable = (outcomes > 0).mean() > 1 / 3 and (outcomes < 0).mean() < 0.05
     applies = predictable and sizeable and np.median(sample.levels) >= 0.3
     # Row by row too, or one huge series would speak for all.
     tiny = (np.abs(forecasts) < outcomes / _FACTOR).sum(axis=0)
     mostly = tiny >= MOST_ROWS * (sample.present & (outcomes > 0)).sum(axis=0)
-    return np.asarray(applies & mostly & (column_means(np.abs(forecasts)) < size / _DWARFED))
+    return np.asarray(applies & mostly & (np.fmax.reduce(np.abs(forecasts)) < size / _DWARFED))
 
 
 def _follows_outcome(sample: Sample) -> Flags:
     """Whether it would be a fair forecast without its bias in each series."""
     outcomes = np.where(sample.present, sample.outcomes[:, None], np.nan)
-    counts = np.maximum(_series_sums(sample, sample.present.astype(float)), 1)
-    place = np.unique(sample.series, return_inverse=True)[1]
 
     def spread(values: Floats) -> Floats:
-        centres = _series_sums(sample, np.nan_to_num(values)) / counts
-        return column_means(np.abs(values - centres[place]))
+        return column_means(np.abs(values - _series_means(sample, values)))
 
     return spread(sample.forecasts - outcomes) < 0.6 * spread(outcomes)
 
 
-def _counts(sample: Sample) -> Flags:
-    """Mostly steps of one, as in an index with gaps or restarts, and worse than a constant."""
-    steps, outcomes = sample.steps(sample.forecasts), sample.outcomes[:, None]
-    by_one = np.maximum((steps == 1).sum(axis=0), (steps == -1).sum(axis=0))
+def _is_poor(sample: Sample) -> Flags:
+    """Clearly worse than the mean outcome."""
+    outcomes = sample.outcomes[:, None]
     error = column_means(np.abs(sample.forecasts - outcomes))
-    poor = error > 1.5 * np.abs(outcomes - outcomes.mean()).mean()
-    return np.asarray(poor & (by_one >= max(0.6 * len(steps), FEWEST_ROWS / 2)))
+    return np.asarray(error > 1.5 * np.abs(outcomes - outcomes.mean()).mean())
+
+
+def _counts(sample: Sample) -> Flags:
+    """Mostly steps of one, as in an index with gaps or restarts."""
+    steps = sample.steps(sample.forecasts)
+    by_one = np.maximum((steps == 1).sum(axis=0), (steps == -1).sum(axis=0))
+    return np.asarray(by_one >= max(0.6 * len(steps), FEWEST_ROWS / 2))
+
+
+def _labels(sample: Sample) -> Flags:
+    """Three or more consecutive integers, each about as often: the stores 101 to 110."""
+    found = (sample.forecasts == np.floor(sample.forecasts)).all(axis=0)
+    for k in np.flatnonzero(found):
+        values, counts = np.unique(sample.forecasts[:, k], return_counts=True)
+        found[k] = 2 <= np.ptp(values) == len(values) - 1 and counts.min() > 0.8 * counts.max()
+    return np.asarray(found)
 
 
 def _is_flag(sample: Sample) -> Flags:
     binary = (np.isin(sample.forecasts, (0, 1)) == sample.present).all(axis=0) & sample.varies
     alike = (sample.present & np.isin(sample.outcomes, (0, 1))[:, None]).sum(axis=0)
     unlike = alike < sample.present.sum(axis=0) / 4
-    return np.asarray(binary & unlike & (np.median(sample.levels) >= 0.3))
+    low_counts = np.median(sample.levels) < 0.3 and (sample.outcomes % 1 == 0).all()
+    return np.asarray(binary & unlike & (not low_counts))

@@ -7,10 +7,11 @@ from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
-from hannan.arrays import Flags, Floats, Ints
+from hannan.arrays import Floats, Ints
 from hannan.tables.screening.sample import FEWEST_ROWS, Sample, column_means
 
-_SUSPECTS = 32  # columns that are tried with every other, so that the work is linear
+_MOST_PAIRS = 20_000  # past this, only the likeliest columns are tried with every other
+_FEWEST_SUSPECTS = 16
 _PARTNERS = 3
 _FINE = 0.1  # rounding explains a gap only if it is this small beside what it rounds
 
@@ -51,11 +52,17 @@ def leaks(sample: Sample, strays: Collection[str]) -> dict[str, str]:
 class _Search:
     def __init__(self, sample: Sample, steps: Floats) -> None:
         self.y, self.columns, self.present = sample.outcomes, sample.forecasts, sample.present
-        self.y_rounding, self.rounding = _rounding(self.y[:, None])[0], _rounding(self.columns)
+        self.rounding = _rounding(self.columns)
+        # A few values are classes or small counts, and not something finer that was rounded.
+        rounded = len(np.unique(self.y)) >= FEWEST_ROWS
+        self.y_rounding = _rounding(self.y[:, None])[0] if rounded else 0.0
         # Far less than the error of repeating the last outcome, so that this never passes.
         self.step = float(np.median(np.abs(steps[steps != 0])))
         # Any two straight lines give each other, and so an honest trend would give a steady one.
-        self.is_line = (np.abs(steps - np.median(steps)) <= 2 * self.y_rounding).mean() > 0.9
+        slope = np.median(steps)
+        self.is_line = (
+            abs(slope) > 0 and (np.abs(steps - slope) <= 2.5 * self.y_rounding).mean() > 0.9
+        )
 
     def copies(self) -> Iterator[int]:
         """The outcome itself, perhaps rounded, shifted or in another unit."""
@@ -72,27 +79,29 @@ class _Search:
         among = among[self.present[:, among].sum(axis=0) >= FEWEST_ROWS]
         # An error is a very poor forecast or, if outcomes lie about zero, a very good one.
         ranked = among[np.argsort(column_means(np.abs(self.columns - self.y[:, None]))[among])]
-        for k in map(int, np.union1d(ranked[: _SUSPECTS // 2], ranked[-_SUSPECTS // 2 :])):
+        half = max(_MOST_PAIRS // len(self.rounding), _FEWEST_SUSPECTS) // 2
+        for k in map(int, np.union1d(ranked[:half], ranked[-half:])):
             others = among[among != k]
             rows = np.flatnonzero(self.present[:, k] & (self.y != 0))
             rows = rows[:: max(len(rows) // FEWEST_ROWS, 1)]
             glimpse = self.columns[np.ix_(rows, others)]
-            for j in others[self._may_be_measured(k, rows, glimpse, others)][:_PARTNERS]:
+            for j in others[self._may_be_measured(k, rows, glimpse)][:_PARTNERS]:
                 if any(self._is_measure(k, j, *measure) for measure in _MEASURES):
                     yield k, int(j)
             for j in others[self._may_complete(k, rows, glimpse)][:_PARTNERS]:
                 if self._gives_outcome([k, j]):
                     yield k, int(j)
 
-    def _may_be_measured(self, k: int, rows: Ints, glimpse: Floats, others: Ints) -> Flags:
-        """The columns of which column `k` is about some measure of error, in these rows."""
+    def _may_be_measured(self, k: int, rows: Ints, glimpse: Floats) -> Ints:
+        """The columns of which column `k` is about some measure of error, best first."""
         y, own = self.y[rows, None], np.abs(self.columns[rows, k, None])
         slack = _FINE * np.abs(_centred(own)).sum() / len(rows)
-        enough = np.maximum(0.75 * (~np.isnan(glimpse)).sum(axis=0), 4)
-        close = np.zeros(len(others), dtype=bool)
+        hits = np.zeros(glimpse.shape[1], dtype=np.int64)
         for measure, unit in _MEASURES:
-            close |= (np.abs(np.abs(measure(y, glimpse)) * unit - own) <= slack).sum(0) >= enough
-        return close
+            met = np.abs(np.abs(measure(y, glimpse)) * unit - own) <= slack
+            hits = np.maximum(hits, met.sum(axis=0))
+        close = np.flatnonzero(hits >= np.maximum(0.75 * (~np.isnan(glimpse)).sum(axis=0), 4))
+        return close[np.argsort(-hits[close])]
 
     def _is_measure(self, k: int, j: int, measure: Measure, unit: int) -> bool:
         y, forecast = self.y, self.columns[:, j]
