@@ -132,7 +132,8 @@ def test_a_frame_of_experts_alone_with_outcomes_beside_it(kind):
 @pytest.mark.parametrize("as_objects", [False, True])
 def test_pandas_times_keep_their_zone(zone, as_objects):
     times = pd.Series(pd.date_range("2024", periods=30, tz=zone))
-    frame = pd.DataFrame({"at": times.astype(object) if as_objects else times, "y": Y, "a": Y})
+    frame = pd.DataFrame({"at": times.astype(object) if as_objects else times, "y": Y})
+    frame["a"] = X[:, 0]
     frame.index = [7] * 30
     pd.testing.assert_series_equal(hannan.combine(frame, "y").to_frame()["at"], frame["at"])
 

@@ -66,6 +66,7 @@ ERRORS = {
 HONEST = {
     "biased": A + 400,
     "far_too_high": A + 5000,
+    "high_and_noisy": Y + 5000 + 60 * noise(8),
     "half": B / 2,
     "double": B * 2,
     "noisy": Y + 3000 * noise(6),
@@ -151,7 +152,7 @@ def test_an_extreme_quantile_may_lie_beyond_every_outcome(level):
     side = np.sign(level - 0.5)
     columns = {name: side * z + noise(z) / 9 for name, z in {"normal": 3, "heavy": 12}.items()}
     assert refused(noise(0), columns, levels=level) == []
-    assert refused(noise(0), columns) == ["heavy"]
+    assert refused(noise(0), {"mean": noise(1) / 9, "heavy": columns["heavy"]}) == ["heavy"]
 
 
 def test_prophets_frame_leaves_only_its_forecast():

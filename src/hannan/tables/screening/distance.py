@@ -6,7 +6,7 @@ import polars as pl
 from hannan.arrays import Flags, Floats
 from hannan.tables.screening.sample import FEWEST_ROWS, Sample, column_means
 
-MOST_ROWS = 0.8  # the share of its rows in which a column must be out of reach
+_MOSTLY = 0.8  # the share of its rows in which a column must be out of reach
 _FACTOR = 3  # a forecast within this factor of the outcome is near it
 _USUAL_ERRORS = 2.5  # and so is one within this many of the other experts' usual errors
 _DWARFED = 4
@@ -15,12 +15,13 @@ _DWARFED = 4
 def strays(sample: Sample) -> dict[str, str]:
     """Why each such column is no forecast."""
     judged = (sample.present.sum(axis=0) >= FEWEST_ROWS) & ~_is_baseline(sample)
-    far = judged & (share_out_of_reach(sample) >= MOST_ROWS)
+    doubtful = judged & ~_follows_outcome(sample)
+    far = doubtful & (_share_out_of_reach(sample) >= _MOSTLY)
     near = ~far & sample.present.any(axis=0)
     if far.any() and near.any():
-        far &= share_out_of_reach(sample, sample.forecasts[:, near]) >= MOST_ROWS
+        far &= _share_out_of_reach(sample, sample.forecasts[:, near]) >= _MOSTLY
     # Where every column is far, it is the outcome that stands apart.
-    far = ((far & near.any()) | (judged & _is_dwarfed(sample))) & ~_follows_outcome(sample)
+    far = (far & near.any()) | (doubtful & _is_dwarfed(sample))
     findings = {
         "nowhere near the outcome or the other experts": far,
         "counts or labels rows": judged & _is_poor(sample) & (_counts(sample) | _labels(sample)),
@@ -31,7 +32,7 @@ def strays(sample: Sample) -> dict[str, str]:
     }
 
 
-def share_out_of_reach(sample: Sample, others: Floats | None = None) -> Floats:
+def _share_out_of_reach(sample: Sample, others: Floats | None = None) -> Floats:
     """Of each column's rows. Misses on opposite sides of one series cancel: they are noise."""
     sign = -1 if np.median(sample.outcomes) < 0 else 1
     outcomes, forecasts = sign * sample.outcomes, sign * sample.forecasts
@@ -105,18 +106,17 @@ def _is_dwarfed(sample: Sample) -> Flags:
     applies = predictable and sizeable and np.median(sample.levels) >= 0.3
     # Row by row too, or one huge series would speak for all.
     tiny = (np.abs(forecasts) < outcomes / _FACTOR).sum(axis=0)
-    mostly = tiny >= MOST_ROWS * (sample.present & (outcomes > 0)).sum(axis=0)
+    mostly = tiny >= _MOSTLY * (sample.present & (outcomes > 0)).sum(axis=0)
     return np.asarray(applies & mostly & (np.fmax.reduce(np.abs(forecasts)) < size / _DWARFED))
 
 
 def _follows_outcome(sample: Sample) -> Flags:
-    """Whether it would be a fair forecast without its bias in each series."""
+    """Whether it moves with the outcome, and about as far, whatever its bias in each series."""
     outcomes = np.where(sample.present, sample.outcomes[:, None], np.nan)
-
-    def spread(values: Floats) -> Floats:
-        return column_means(np.abs(values - _series_means(sample, values)))
-
-    return spread(sample.forecasts - outcomes) < 0.6 * spread(outcomes)
+    y, f = (values - _series_means(sample, values) for values in (outcomes, sample.forecasts))
+    yy, yf, ff = column_means(y * y), column_means(y * f), column_means(f * f)
+    slope, correlation = yf / yy, yf / np.sqrt(yy * ff)
+    return np.asarray((slope > 0.5) & (slope < 2) & (correlation > 0.5))
 
 
 def _is_poor(sample: Sample) -> Flags:

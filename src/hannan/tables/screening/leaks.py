@@ -112,10 +112,12 @@ class _Search:
             for moved in ((y + self.y_rounding, forecast), (y, forecast + self.rounding[j]))
         )
         slack = np.fmin(slack, 2 * _FINE * column_means(np.abs(_centred(exact))))
-        # It must be the outcome that makes them agree, and not that the two columns are alike.
-        blind = unit * np.abs(measure(np.roll(y, len(y) // 3), forecast))
         own = np.abs(self.columns[:, k])
-        return _agrees(y, np.abs(exact - own), slack) and not _agrees(y, np.abs(blind - own), slack)
+        gaps = np.abs(exact - own)
+        # It must be the outcome that makes them agree, and not that the two columns are alike.
+        blind = np.abs(unit * np.abs(measure(np.roll(y, len(y) // 3), forecast)) - own)
+        varied = len(np.unique(own[gaps <= slack])) > 2
+        return varied and _agrees(y, gaps, slack) and not _agrees(y, blind, slack)
 
     def _may_complete(self, k: int, rows: Ints, glimpse: Floats) -> Ints:
         """The columns that leave little of the outcome unexplained beside `k`, best first."""
