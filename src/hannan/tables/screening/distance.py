@@ -1,5 +1,7 @@
 """Columns that are nowhere near the outcome or the other experts."""
 
+from itertools import compress
+
 import numpy as np
 import polars as pl
 
@@ -27,9 +29,7 @@ def strays(sample: Sample) -> dict[str, str]:
         "counts or labels rows": judged & _is_poor(sample) & (_counts(sample) | _labels(sample)),
         "only 0 or 1, which the outcome is not": judged & _is_flag(sample),
     }
-    return {
-        sample.names[k]: reason for reason, found in findings.items() for k in np.flatnonzero(found)
-    }
+    return {name: why for why, found in findings.items() for name in compress(sample.names, found)}
 
 
 def _share_out_of_reach(sample: Sample, others: Floats | None = None) -> Floats:
