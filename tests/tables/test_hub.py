@@ -18,11 +18,10 @@ COLUMNS = ["origin", "what", "horizon", "place", "output_type", "output_type_id"
 
 def write_outcomes(hub, changed_from=date.max):
     rows = [
-        (day, place, "cases", as_of, 100 if day >= changed_from else 10 + k + revision)
+        (day, place, "cases", 100 if day >= changed_from else 10 + k)
         for (k, day), place in product(enumerate(DATES), ["06", "US"])
-        for as_of, revision in (("2024-04-01", 0), ("2024-03-01", -5))
     ]
-    frame = pl.DataFrame(rows, ["date", "place", "what", "as_of", "observation"], orient="row")
+    frame = pl.DataFrame(rows, ["date", "place", "what", "observation"], orient="row")
     frame.write_csv(hub / "target-data" / "time-series.csv")
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from hannan.errors import InputError
 from hannan.tables.formats.compressed import COMPRESSIONS
 from hannan.tables.formats.files import READERS
-from hannan.tables.layouts.hub.config import HubConfig
+from hannan.tables.layouts.hub.config import HORIZON, HubConfig
 from hannan.tables.table import Table
 from hannan.tables.times import read_times
 
@@ -22,7 +22,26 @@ def table_files(folder: Path, pattern: str) -> list[Path]:
 
 
 def read_task_id(table: Table, name: str, config: HubConfig) -> pl.Series:
-    """As the hub spells it: a location 6 is its 06, and a horizon 1.0 its 1."""
+    if name in (config.round_id, config.target_date):
+        return read_dates(table, name)
+    return _read_horizon(table) if name == HORIZON else _read_label(table, name, config)
+
+
+def no_task_id(name: str, config: HubConfig) -> pl.Expr:
+    """The empty column of a task id that only other rounds have."""
+    kind = pl.Date if name == config.target_date else pl.Int64 if name == HORIZON else pl.String
+    return pl.lit(None, kind).alias(name)
+
+
+def _read_horizon(table: Table) -> pl.Series:
+    steps = table.numbers([HORIZON])[:, 0]
+    unfit = (steps % 1 > 0) | (abs(steps) > 1000)
+    table.refuse(unfit, HORIZON, "a horizon must be a whole number of steps, up to 1,000")
+    return pl.Series(HORIZON, steps, nan_to_null=True).cast(pl.Int64)
+
+
+def _read_label(table: Table, name: str, config: HubConfig) -> pl.Series:
+    """As the hub spells it: a location 6 is its 06, and an age 1.0 its 1."""
     text = table.cells[table.column(name)].cast(pl.String).str.strip_chars().alias(name)
     allowed = pl.Series(config.task_ids[name], dtype=pl.String).unique()
     numbers = zip(allowed.cast(pl.Float64, strict=False), allowed, strict=True)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import polars as pl
 
+from hannan.arrays import Flags, Floats
 from hannan.errors import InputError, require
-from hannan.tables.keys import read_levels
-from hannan.tables.layouts.hub.cells import Reader, read_dates, read_task_id, table_files
+from hannan.tables.layouts.hub import notes
+from hannan.tables.layouts.hub.cells import Reader, table_files
 from hannan.tables.layouts.hub.config import (
-    HORIZON,
     LEVEL,
     MODEL_OUTPUT,
     OUTPUT_TYPE,
@@ -17,86 +17,88 @@ from hannan.tables.layouts.hub.config import (
     HubConfig,
     read_config,
 )
-from hannan.tables.layouts.hub.outcomes import OUTCOME, OUTCOME_DATE, read_outcomes
+from hannan.tables.layouts.hub.forecasts import ROW, TARGET, read_quantiles
+from hannan.tables.layouts.hub.outcomes import OUTCOME, OUTCOME_DATE, read_target_data
+from hannan.tables.layouts.hub.versions import DEADLINE, KNOWN_AT, REPORTED, Calendar, with_outcomes
 from hannan.tables.notation import Notation
 from hannan.tables.roles import Roles
-from hannan.tables.rounds import round_length
 from hannan.tables.table import Table, listed
 
 DEFAULT_LAG, LONGEST_LAG = 7, 3650  # days
-_MODEL, _KNOWN_AT, _FILE, _ROW = "model_id", "known_at", "_file", "_row"
+_MODEL, _FILE = "model_id", "_file"
 
 
 def read_hub(hub: Path, target: str | None, lag: int | None, read: Reader) -> tuple[Table, Roles]:
-    """`target` picks one of the hub's targets, and `lag` is the days until one is reported."""
-    lag = DEFAULT_LAG if lag is None else lag
-    require(lag in range(LONGEST_LAG + 1), "--reporting-lag", lag, f"0 to {LONGEST_LAG} days")
+    """`target` picks one of the hub's targets, and `lag` is the days until one is reported.
+
+    The roles ignore the columns that are there for `reported_outcomes` and `rows_by_target`.
+    """
+    fits = lag is None or lag in range(LONGEST_LAG + 1)
+    require(fits, "--reporting-lag", lag, f"0 to {LONGEST_LAG} days")
     config = read_config(hub)
-    outcomes = read_outcomes(hub, config, read)
+    data = read_target_data(hub, config, read)
+    if lag is None:
+        lag = 0 if data.is_versioned else DEFAULT_LAG
     files = table_files(hub / MODEL_OUTPUT, "[!.]*/*")
     parts, other_types = [], set[str]()
+    on_files = [f"{table.source}: {note}" for table in data.tables for note in table.notes]
     for number, file in enumerate(files):
         table = read(file)
+        on_files += [f"{table.source}: {note}" for note in table.notes]
         types = table.text(table.column(OUTPUT_TYPE)).str.to_lowercase()
         table.refuse(types.is_null().to_numpy(), OUTPUT_TYPE, "the output type is missing")
         other_types |= set(types.unique()) - {QUANTILE}
         if len(rows := (types == QUANTILE).arg_true()):
             origin = pl.lit(file.parent.name).alias(_MODEL), pl.lit(number).alias(_FILE)
-            quantiles = _read_quantiles(table.take(rows.to_numpy()), config)
-            parts.append(quantiles.with_columns(*origin, rows.alias(_ROW)))
+            parts.append(read_quantiles(table, rows, config).with_columns(origin))
     if not parts:
         raise InputError(f"{hub / MODEL_OUTPUT} holds no model's folder with quantile forecasts")
 
-    every = pl.concat(parts).with_columns(_outcome_date(config).alias(OUTCOME_DATE))
-    forecasts = _choose_targets(every, config, target, outcomes.columns, hub)
+    every = pl.concat(parts)
+    forecasts = _choose_targets(every, config, target, data.keys, hub)
+    calendar = Calendar.of(every, config.round_id)
+    cells = with_outcomes(forecasts, data.versions_of(forecasts), calendar, lag)
     left_out = {f"{kind} output": "not quantiles" for kind in sorted(other_types)}
     if config.target_key:
         unused = {*every[config.target_key].unique()} - {*forecasts[config.target_key].unique()}
         why = "another target" if target else "a target without a date"
         left_out |= dict.fromkeys(sorted(map(str, unused)), why)
-    keys = outcomes.drop(OUTCOME).columns
-    cells = forecasts.join(outcomes, on=keys, how="left", nulls_equal=True, maintain_order="left")
-    cells = cells.with_columns(_known_at(config, lag).alias(_KNOWN_AT))
+    said = [
+        notes.on_versions(data, cells, config, lag),
+        *notes.on_added_task_ids(data, cells),
+        *notes.on_files(on_files),
+    ]
 
     def place(row: int) -> str:
         file = files[cells[_FILE][row]]
-        return f"{file.name}, {read(file).place(cells[_ROW][row])}"
+        return f"{file.name}, {read(file).place(cells[ROW][row])}"
 
     roles = Roles(
         target=OUTCOME,
         time=config.round_id,
-        known_at=_KNOWN_AT,
+        known_at=KNOWN_AT,
         by=config.series_ids,
         id=[config.target_date] if config.target_date else [],
+        ignore=[REPORTED, TARGET],
         quantile=LEVEL,
         model=_MODEL,
         value=VALUE,
     )
-    long = cells.drop(_FILE, _ROW, OUTCOME_DATE)
-    return Table(long, str(hub), Notation(), place, left_out=left_out), roles
+    long = cells.drop(_FILE, ROW, OUTCOME_DATE, DEADLINE)
+    return Table(long, str(hub), Notation(), place, left_out=left_out, notes=said), roles
 
 
-def _read_quantiles(table: Table, config: HubConfig) -> pl.DataFrame:
-    def task_id(name: str) -> pl.Series:
-        if name in (config.round_id, config.target_date):
-            return read_dates(table, name)
-        if name == HORIZON:
-            steps = table.numbers([name])[:, 0]
-            unfit = (steps % 1 > 0) | (abs(steps) > 1000)
-            table.refuse(unfit, name, "a horizon must be a whole number of steps, up to 1,000")
-            return pl.Series(name, steps, nan_to_null=True).cast(pl.Int64)
-        return read_task_id(table, name, config)
-
-    levels = read_levels(table, table.column(LEVEL)).alias(LEVEL)
-    values = pl.Series(VALUE, table.numbers([VALUE])[:, 0])
-    return pl.DataFrame([*map(task_id, config.task_ids), levels, values])
+def reported_outcomes(table: Table) -> Floats | None:
+    """Each outcome as it stood when it could first be learned from, if this table is a hub's."""
+    return table.cells[REPORTED].to_numpy(writable=True) if REPORTED in table.cells else None
 
 
-def _outcome_date(config: HubConfig) -> pl.Expr:
-    if config.target_date:
-        return pl.col(config.target_date)
-    unit = round_length(str(config.time_unit)).removeprefix("1")
-    return pl.col(config.round_id).dt.offset_by(pl.col(HORIZON).cast(pl.String) + unit)
+def rows_by_target(table: Table) -> dict[str, Flags]:
+    """Empty unless this table is a hub's, and has several targets."""
+    if TARGET not in table.cells or table.cells[TARGET].n_unique() < 2:
+        return {}
+    names = table.cells[TARGET].fill_null("(unnamed)")
+    return {name: (names == name).to_numpy() for name in names.unique().sort()}
 
 
 def _choose_targets(
@@ -118,12 +120,3 @@ def _choose_targets(
             f"{key!r}; say with --target which one that data is of"
         )
     return dated
-
-
-def _known_at(config: HubConfig, lag: int) -> pl.Expr:
-    """The first round date whose forecasts are due no sooner than the outcome is reported.
-
-    A forecast of the past, such as horizon -1, still never learns from its own outcome.
-    """
-    usable = pl.col(OUTCOME_DATE) + pl.duration(days=lag + config.days_due_early)
-    return pl.max_horizontal(usable, pl.col(config.round_id) + pl.duration(days=1))

@@ -14,7 +14,7 @@ from hannan.tables.layouts.hub.config import (
     OUTPUT_TYPE,
     QUANTILE,
     VALUE,
-    HubConfig,
+    Rounds,
     read_config,
 )
 from hannan.tables.outputs import check_outputs, write_outputs
@@ -58,8 +58,10 @@ def prepare_submission(
             f"if it is your own, add --ignore {model}"
         )
     config = read_config(hub)
-    output = _as_model_output(combined, config)
-    rounds = output.partition_by(config.round_id, as_dict=True)
+    if absent := [name for name in (*config.task_ids, LEVEL) if name not in combined]:
+        raise InputError(f"the hub's model output needs {absent[0]!r}, which this run has not kept")
+    by_date = combined.drop_nulls("forecast").partition_by(config.round_id, as_dict=True)
+    rounds = {day: _as_model_output(rows, config.round_on(day)) for (day,), rows in by_date.items()}
     if not rounds:
         raise InputError(f"cannot write {destination}: there is no forecast")
     if not _is_folder(destination):
@@ -70,26 +72,21 @@ def prepare_submission(
         raise InputError(f"cannot write {destination}: {problem.strerror}") from None
     name = destination.resolve().name
     name = name if re.fullmatch(_TEAM_AND_MODEL, name) else _DEFAULT_NAME
-    return {destination / f"{date}-{name}.csv": rows for (date,), rows in rounds.items()}
+    return {destination / f"{day}-{name}.csv": rounds[day] for day in sorted(rounds)}
 
 
-def _as_model_output(combined: pl.DataFrame, config: HubConfig) -> pl.DataFrame:
-    if absent := [name for name in (*config.task_ids, LEVEL) if name not in combined]:
-        raise InputError(f"the hub's model output needs {absent[0]!r}, which this run has not kept")
+def _as_model_output(combined: pl.DataFrame, asked: Rounds) -> pl.DataFrame:
     value = forecast = pl.col("forecast")
     # Clipping and rounding keep the quantiles in order.
-    for target, rule in config.value_rules.items():
+    for target in asked.targets:
+        rule = target.value_rule
         allowed = forecast.clip(rule.get("minimum"), rule.get("maximum"))
         allowed = allowed.round() if rule.get("type") == "integer" else allowed
-        applies = pl.col(config.target_key) == target if config.target_key else pl.lit(True)
-        value = pl.when(applies).then(allowed).otherwise(value)
-    if {rule.get("type") for rule in config.value_rules.values()} == {"integer"}:
+        value = pl.when(target.rows).then(allowed).otherwise(value)
+    if {target.value_rule.get("type") for target in asked.targets} == {"integer"}:
         value = value.cast(pl.Int64)
-    return (
-        combined.drop_nulls("forecast")
-        .select(*config.task_ids, pl.lit(QUANTILE).alias(OUTPUT_TYPE), LEVEL, value.alias(VALUE))
-        .sort(*config.task_ids, LEVEL)
-    )
+    output = pl.lit(QUANTILE).alias(OUTPUT_TYPE), LEVEL, value.alias(VALUE)
+    return combined.select(*asked.task_ids, *output).sort(*asked.task_ids, LEVEL)
 
 
 def _is_folder(destination: Path) -> bool:
