@@ -13,6 +13,7 @@ from hannan.errors import CellError, InputError
 from hannan.losses.forecast import admit_forecasts
 from hannan.regret.audit import DEFAULT_SWITCHES, Audit, Questions
 from hannan.report.overview import Overview
+from hannan.tasks.by_target import with_targets
 
 
 def audit(
@@ -76,4 +77,5 @@ def examine(
         raise InputError(f"row {bad.row} of the forecasts to audit: {bad.problem}") from None
     values = np.where(np.isnan(problem.experts).all(axis=1), np.nan, values)
     found = problem.audit(values, inputs.names, asked)
+    found = with_targets(found, problem, values, inputs.names, asked)
     return inputs.overview(None, problem, values), found, MadeElsewhere(inputs, problem, values)

@@ -15,7 +15,7 @@ from hannan.protocol.schedule import Timing
 from hannan.tables import Roles, Table, as_table, read_panel, read_table
 from hannan.tables.groups import group_quantiles
 from hannan.tables.layouts.hub.config import is_hub
-from hannan.tables.layouts.hub.reading import read_hub
+from hannan.tables.layouts.hub.reading import read_hub, reported_outcomes, rows_by_target
 from hannan.tables.layouts.long import widen
 from hannan.tables.layouts.nixtla import nixtla_roles
 from hannan.tables.roles import with_implied
@@ -67,6 +67,8 @@ def read_forecasts(
     scorer = forecast_loss(loss, level)
     with inputs.naming_cells():
         problem = Problem(scorer, inputs.values, inputs.outcomes, inputs.timing, levels, targets)
+    if inputs.table and (reported := reported_outcomes(inputs.table)) is not None:
+        problem = replace(problem, reported=reported, target_rows=rows_by_target(inputs.table))
     return inputs, problem
 
 
@@ -131,8 +133,11 @@ def _open(
     if sheet is not None and (path is None or path.is_dir()):
         raise InputError("--sheet is for .xlsx files")
     if path and is_hub(path) and wants_target:
+        if delay or roles.known_at:
+            raise InputError("a hub dates its own outcomes; to wait longer, use --reporting-lag")
         table, implied = read_hub(path, roles.target, lag, partial(read_table, **notation))
-        roles = replace(roles, target=None)  # it named one of the hub's targets, and no column
+        # The target named one of the hub's, and no column.
+        roles = replace(roles, target=None, ignore=[*roles.ignore, *implied.ignore])
     elif lag is not None:
         raise InputError("--reporting-lag is for a hub; for a table, use --known-at or --delay")
     else:

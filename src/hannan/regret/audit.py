@@ -138,6 +138,7 @@ class Audit:
     quantiles: list[QuantileRecord] | None = None
     weighted_interval_score: float | None = None  # twice the mean pinball loss over several levels
     interval: IntervalRecord | None = None
+    targets: dict[str, "Audit"] | None = None  # each by itself, if a hub has several
 
     @property
     def comparator(self) -> str:

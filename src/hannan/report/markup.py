@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from hannan.names import printable
-from hannan.report import answer, sentences
+from hannan.report import answer, sentences, targets
 from hannan.report.story import Story
 from hannan.report.tabulation import comparator_grid
 from hannan.report.words import capitalised
@@ -21,7 +21,8 @@ def fill(template: str, story: Story, **more: Any) -> str:
     overview, audit, page = story.overview, story.audit, _environment().get_template(template)
     return page.render(
         story=story,
-        headline=answer.headline(story),
+        headline=(targets if audit.targets else answer).headline(story),
+        targets=targets.sections(story),
         what_ran=list(sentences.what_ran(overview, audit)),
         comparators=comparator_grid(story) if audit.scored_rows else None,
         hindsight=sentences.hindsight(overview),

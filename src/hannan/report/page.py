@@ -1,6 +1,6 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
-from hannan.report import answer
+from hannan.report import answer, targets
 from hannan.report.charts import charts_of
 from hannan.report.charts.drawing import as_svg
 from hannan.report.markup import fill
@@ -14,7 +14,7 @@ def render_page(story: Story) -> str:
     return fill(
         "page.html",
         story,
-        tiles=list(answer.tiles(story)),
+        tiles=list((targets if story.audit.targets else answer).tiles(story)),
         findings=list(answer.findings(story, experts, ranking)),
         charts=charts_of(story, experts, ranking),
         as_svg=as_svg,

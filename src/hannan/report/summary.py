@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from hannan.names import printable
 from hannan.regret.audit import Audit
-from hannan.report import sentences
+from hannan.report import sentences, targets
 from hannan.report.overview import Overview
 from hannan.report.words import figure, relative, rival_and_choice
 
@@ -17,7 +17,10 @@ def summarise(overview: Overview, audit: Audit) -> str:
     if audit.scored_rows == 0:
         lines.append(sentences.NOTHING_SCORED)
     else:
-        lines += [*_losses(overview, audit), "", sentences.hindsight(overview)]
+        for name, own in (audit.targets or {}).items():
+            lines += [*_wrapped(targets.heading(name, own)), *_losses(overview, own), ""]
+        lines += [] if audit.targets else [*_losses(overview, audit), ""]
+        lines.append(sentences.hindsight(overview))
         lines += _wrapped(*sentences.coverage(audit), sentences.guarantee(audit))
     return "\n".join([*lines, *_wrapped(*sentences.switching(overview, audit))])
 

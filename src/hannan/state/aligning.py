@@ -107,7 +107,7 @@ def _as_ledger(panel: Panel, problem: Problem, note_size: int) -> Ledger:
         time=panel.time,
         rank=given(panel.rank, 0),
         known_at=given(panel.known_at, NEVER),
-        outcome=problem.outcomes,
+        outcome=problem.lessons,
         learned=np.zeros(rows, dtype=bool),
         forecast=np.full(rows, UNISSUED),
         interval=np.full((rows, NOTE_SIZE), np.nan),

@@ -134,6 +134,8 @@ def resume(
         changed_forecasts=joined.changed_forecasts,
     )
     scored = replace(problem, outcomes=np.where(joined.arrived[reached], rows.outcome, np.nan))
+    if given.reported is not None:
+        scored = _on_latest(scored, given, joined.places, reached)
     return Resumed(
         experts=common.experts,
         problem=replace(given, given=common.table.experts),
@@ -159,6 +161,16 @@ def _problem_of(rows: Ledger, given: Problem, common: Aligned, panel: Panel) -> 
         parts = common.grouped(without=[panel.roles.quantile])[rows.series], rows.time, rows.rank
         targets = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])[0]
     return Problem(given.loss, rows.experts, lessons, timing, levels, targets)
+
+
+def _on_latest(scored: Problem, given: Problem, places: Ints, reached: Flags) -> Problem:
+    """A state holds outcomes as they were reported, but they are scored on the table's latest."""
+    rows = np.zeros(len(reached), dtype=np.int64)  # an outcome that arrived has one in the table
+    rows[places[places >= 0]] = np.flatnonzero(places >= 0)
+    rows = rows[reached]
+    latest = np.where(np.isnan(scored.outcomes), np.nan, given.outcomes[rows])
+    target_rows = {name: own[rows] for name, own in (given.target_rows or {}).items()}
+    return replace(scored, outcomes=latest, reported=scored.outcomes, target_rows=target_rows)
 
 
 def _for_table(result: Combined, places: Ints, reached: Flags, job: Job) -> Combined:

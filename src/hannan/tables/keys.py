@@ -53,8 +53,10 @@ def refuse_respelled(table: Table, key: pl.Series, *when: Ints) -> None:
 
 def read_levels(table: Table, name: str) -> pl.Series:
     levels = table.numbers([name])[:, 0]
-    outside = ~((levels > 0) & (levels < 1))
-    table.refuse(outside, name, "a quantile level must be strictly between 0 and 1")
+    ends = table.notation.end_levels
+    inside = (levels >= 0) & (levels <= 1) if ends else (levels > 0) & (levels < 1)
+    between = "between" if ends else "strictly between"
+    table.refuse(~inside, name, f"a quantile level must be {between} 0 and 1")
     if (count := len(np.unique(levels))) > MOST_LEVELS:
         raise InputError(
             f"{table.source}: column {name!r} has {count:,} quantile levels; "

@@ -20,6 +20,7 @@ class Notation:
     missing: Sequence[str] = ()
     date_order: str | None = None
     decimal: str | None = None
+    end_levels: bool = False  # whether 0 and 1 are quantile levels, as in a hub
 
     def __post_init__(self) -> None:
         if isinstance(self.missing, str | int | float):

@@ -13,7 +13,9 @@ from hannan.regret.audit import Comparator, Questions, oracle_label
 from hannan.regret.calibration import interval_record
 from hannan.regret.claims import expert_claim, member_claim
 from hannan.regret.findings import Findings
+from hannan.regret.revisions import unless_revised
 from hannan.regret.scored import Scored
+from hannan.tasks.by_target import with_targets
 from hannan.tasks.job import Combined, Job
 from hannan.tasks.method import Method
 
@@ -35,7 +37,9 @@ class Combination(Job):
             lower, upper = combined.intervals[:, :2].T
             record = interval_record(self.interval, lower, upper, problem.outcomes)
             audit = replace(audit, interval=record)
-        return replace(found, audit=audit)
+        audit = with_targets(audit, problem, combined.forecasts, names, asked)
+        claim = unless_revised(found.claim, problem.lessons, problem.outcomes)
+        return replace(found, audit=audit, claim=claim)
 
     def _examine(
         self, combined: Combined, names: Sequence[Hashable], asked: Questions, scored: Scored

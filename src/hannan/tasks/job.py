@@ -68,13 +68,13 @@ class Job(ABC):
         issued = start.forecasts if start else np.empty(0)
         detail = Detail(np.zeros((rows * weights, width)), notes, issued)
         held = self._shared(start.bank) if start else self._banks(self._forecasters())
-        data = self._schedule, problem.experts, problem.outcomes
+        data = self._schedule, problem.experts, problem.lessons
         forecasts = drive(held, *data, self.method.note_size, detail, progress)
 
         ends = start.intervals if start else np.empty((rows * bool(self.tracker), 2))
         if self.tracker:  # a second pass of the same driver
             held = self._shared(start.trackers) if start else self._banks(self._trackers())
-            data = self._schedule, np.column_stack([forecasts, problem.experts]), problem.outcomes
+            data = self._schedule, np.column_stack([forecasts, problem.experts]), problem.lessons
             drive(held, *data, conformal.NOTE_SIZE, Detail(np.empty((0, 0)), ends, issued))
         return Combined(problem.in_order(forecasts), forecasts, detail.weights, notes, ends)
 

@@ -1,6 +1,6 @@
 """Experts, outcomes and a loss: all that is needed to audit any forecasts of them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from operator import add
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.arrays import Floats, Ints, refuse_huge
+from hannan.arrays import Flags, Floats, Ints, refuse_huge
 from hannan.compiling import stack
 from hannan.errors import InputError
 from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts, check_outcomes
@@ -33,6 +33,8 @@ class Problem:
     timing: Timing
     levels: Floats | None = None  # each series' quantile level, if they differ
     targets: Ints | None = None  # rows with one code are quantiles of one outcome
+    reported: Floats | None = None  # the outcomes as they stood when known, if since revised
+    target_rows: Mapping[str, Flags] | None = None  # if there are targets in different units
 
     def __post_init__(self) -> None:
         if len(self.given) != len(self.outcomes):
@@ -42,6 +44,11 @@ class Problem:
             raise InputError(f"there is nothing to combine: the shape is {self.given.shape}")
         refuse_huge(self.outcomes)
         check_outcomes(self.loss, self.outcomes)
+
+    @property
+    def lessons(self) -> Floats:
+        """The outcomes to learn from. Scores are on `outcomes`."""
+        return self.outcomes if self.reported is None else self.reported
 
     @cached_property
     def experts(self) -> Floats:

@@ -17,6 +17,7 @@ from hannan.report.charts.weights import correction_chart, weight_chart
 from hannan.report.sentences import NOTHING_SCORED
 from hannan.report.standings import Expert, SeriesRanking, rank_experts, rank_series
 from hannan.report.story import Story
+from hannan.report.targets import MIXING_UNITS
 
 
 def charts_of(
@@ -40,6 +41,8 @@ def charts_of(
         "quantiles": quantile_chart(story),
         "coverage": scored and coverage_chart(story, scored),
     }
+    if story.audit.targets:
+        charts |= dict.fromkeys(MIXING_UNITS)
     return {name: chart for name, chart in charts.items() if isinstance(chart, Chart)}
 
 

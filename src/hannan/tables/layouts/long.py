@@ -67,6 +67,7 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
         separator=table.separator,
         like_input=table.like_input,
         left_out={**table.left_out, **dict.fromkeys(free, "not the --value column")},
+        notes=table.notes,
         long=table,
         roles=roles,
         wide_rows=wide_rows,

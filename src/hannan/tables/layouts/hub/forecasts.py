@@ -1,5 +1,7 @@
 """The quantile forecasts in one of a hub's model output files."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from hannan.tables.keys import read_levels
@@ -14,6 +16,7 @@ ROW, TARGET = "_row", "\0target"  # no task id or model has the second name
 
 def read_quantiles(table: Table, rows: pl.Series, config: HubConfig) -> pl.DataFrame:
     """These rows, each with every task id of the hub, its target, outcome date and deadline."""
+    table = replace(table, notation=replace(table.notation, end_levels=True))
     quantiles = table.take(rows.to_numpy())
     days = read_dates(quantiles, config.round_id)
     quantiles.refuse(days.is_null().to_numpy(), config.round_id, "the round's date is missing")

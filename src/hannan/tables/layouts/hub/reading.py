@@ -85,7 +85,8 @@ def read_hub(hub: Path, target: str | None, lag: int | None, read: Reader) -> tu
         value=VALUE,
     )
     long = cells.drop(_FILE, ROW, OUTCOME_DATE, DEADLINE)
-    return Table(long, str(hub), Notation(), place, left_out=left_out, notes=said), roles
+    notation = Notation(end_levels=True)
+    return Table(long, str(hub), notation, place, left_out=left_out, notes=said), roles
 
 
 def reported_outcomes(table: Table) -> Floats | None:

@@ -1,0 +1,66 @@
+"""A run with several targets, told one target at a time, since their units differ."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from hannan.regret.audit import Audit
+from hannan.report import answer
+from hannan.report.standings import rank_experts
+from hannan.report.story import Story
+from hannan.report.tabulation import Grid, comparator_grid, expert_grid
+from hannan.report.words import counted, figure, rival_name, standing
+
+MIXING_UNITS = "correction", "regret", "experts"  # the charts that add up all the series
+
+
+class Section(NamedTuple):
+    name: str
+    heading: str
+    comparators: Grid
+    experts: Grid
+
+
+def heading(name: str, audit: Audit) -> str:
+    score = audit.weighted_interval_score
+    scored = "" if score is None else f"; weighted interval score {figure(score)}"
+    return f"Target {name}: {counted(audit.scored_rows, 'scored row')}{scored}."
+
+
+def headline(story: Story) -> str:
+    audits = [own.audit for own in _stories(story).values()]
+    naive, best = (
+        sum(standing(own.loss, own.comparators[rival].loss) < 0 for own in audits)
+        for rival in story.rivals
+    )
+    subject = "The combined forecast" if story.overview.rule else "The audited forecast"
+    first, second = (rival_name(rival, story.audit) for rival in story.rivals)
+    return (
+        f"{subject} beat the {first} on {naive:,} of {counted(len(audits), 'target')}, "
+        f"and each series' {second} on {best or 'none'}"
+    )
+
+
+def tiles(story: Story) -> Iterable[answer.Tile]:
+    for name, own in _stories(story).items():
+        against_the_mean = list(answer.tiles(own))[1]
+        yield against_the_mean._replace(label=f"{name}, against the plain mean")
+    yield list(answer.tiles(story))[-1]  # the guarantee is the whole run's
+
+
+def sections(story: Story) -> list[Section]:
+    return [
+        Section(name, heading(name, own.audit), comparator_grid(own), _experts(own))
+        for name, own in _stories(story).items()
+    ]
+
+
+def _experts(own: Story) -> Grid:
+    """Without colours, which belong to the whole run's charts."""
+    grid = expert_grid(own, [expert for expert in rank_experts(own) if expert.rows])
+    return grid._replace(rows=[row._replace(colour=None) for row in grid.rows])
+
+
+def _stories(story: Story) -> dict[str, Story]:
+    audits = story.audit.targets or {}
+    return {name: replace(story, audit=own, history=None) for name, own in audits.items()}
