@@ -19,6 +19,7 @@ from hannan.tables.layouts.hub.reading import read_hub, reported_outcomes, rows_
 from hannan.tables.layouts.long import widen
 from hannan.tables.layouts.nixtla import nixtla_roles
 from hannan.tables.roles import with_implied
+from hannan.tables.screening import refuse_non_forecasts
 from hannan.tables.table import listed as listed_briefly
 from hannan.tasks.problem import Problem
 
@@ -56,7 +57,9 @@ def read_forecasts(
 ) -> tuple[Inputs, Problem]:
     """Without a `target`, the table's layout must imply one."""
     column, level = (quantile, None) if isinstance(quantile, str) else (None, quantile)
-    inputs = read_inputs(data, target, delay, options, column, outcomes_alone, scored=True)
+    inputs = read_inputs(
+        data, target, delay, options, column, outcomes_alone, scored=True, level=level
+    )
     if inputs.outcomes is None:
         raise InputError("give the outcomes as well as the forecasts")
     levels = targets = None
@@ -81,6 +84,7 @@ def read_inputs(
     quantile: str | None = None,
     outcomes_alone: bool = False,
     scored: bool = False,
+    level: float | None = None,
 ) -> Inputs:
     """`target` is a column's name, the outcomes, or None. A `scored` task needs outcomes."""
     for name in options.keys() - TableOptions.__annotations__.keys():
@@ -119,9 +123,13 @@ def read_inputs(
         if outcomes is not None:
             raise InputError("a long table must hold its own outcomes: name their column")
         table, roles = widen(table, roles)
-    panel = read_panel(table, roles, outcomes_alone, delay=delay)
+    panel = read_panel(table, roles, outcomes_alone, delay=delay, level=level)
     if outcomes is not None and getattr(target, "name", None) in panel.experts:
         raise InputError(f"the outcomes {target.name!r} are a column of the frame: pass that name")
+    if scored and outcomes is not None and len(outcomes) == len(table) and not roles.experts:
+        levels = level if panel.levels is None else panel.levels
+        given = panel.experts, panel.forecasts, outcomes, panel.series, panel.time, levels
+        refuse_non_forecasts(table, *given)
     timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, delay)
     outcomes = panel.outcomes if outcomes is None else outcomes
     return Inputs(panel.experts, panel.forecasts, outcomes, timing, table, panel)

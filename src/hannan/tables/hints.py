@@ -1,11 +1,11 @@
-"""Signs that a column of numbers is a time, a row counter or a key, and so no forecast."""
+"""Signs that a column of numbers is a time, and so no forecast."""
 
 import re
 
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.tables.table import UNNAMED, Table
+from hannan.tables.table import UNNAMED
 
 INDEX_NAME = re.compile(rf"({UNNAMED}0(\.\d+)?|__index_level_\d+__|__null_dask_index__)?")
 
@@ -30,16 +30,6 @@ _TIME_NAMES = {
 }
 _HORIZON_NAME = re.compile(r"(.+ )?horizon( .+)?|lead( ?time.*| \w+s)?|\w+s ahead")
 _NEVER_A_FORECAST = re.compile(r"ds|ts|(.+ )?(date|datetime|timestamp)")
-_COUNTER_NAME = re.compile(
-    r"#|i|n|no|nr|id|idx|index|level 0|obs|row ?(id|no|nr|num|number|names?)?"
-)
-_KEY_NAME = re.compile(
-    r"(.+ )?(id|key|code|sku)|(store|shop|item|product|customer|account|series|group|category"
-    r"|department|dept|region|zone|site|station|location|zip|fips|horizon|lead ?time|lead|hour)"
-    r"( ?(id|no|nr|nbr|num|number))?"
-)
-# In fewer rows than this, a forecast may well go up by one at every step.
-_ROWS_TO_TELL_A_COUNTER = 12
 _ROWS_AT_A_GLANCE = 1000
 
 
@@ -83,27 +73,6 @@ def are_plain_dates(name: str, values: Floats) -> bool:
         or (names_a_time(name) and _are_months(known))
         or (time_unit(name) == 0 and _are_between(known, 1900, 2100))
     )
-
-
-def is_counter(table: Table, name: str, values: Floats) -> bool:
-    """Whole numbers that step by one: over many rows, or in any order under a counter's name."""
-    named = _COUNTER_NAME.fullmatch(words_of(name)) or INDEX_NAME.fullmatch(name)
-    if (named or names_a_time(name)) and len(values) > 1:
-        values = np.sort(values)
-    elif len(values) < _ROWS_TO_TELL_A_COUNTER:
-        return False
-    with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused later, by name
-        step = values[1] - values[0]
-        if abs(step) != 1 or (np.diff(values) != step).any():
-            return False
-    return not table.text(name).str.contains("[.,]").any()  # nobody counts rows as 1.0, 2.0
-
-
-def is_key(name: str, values: Floats) -> bool:
-    if not _KEY_NAME.fullmatch(words_of(name)):
-        return False
-    known = values[np.isfinite(values)]
-    return len(known) > 0 and _are_whole(known)
 
 
 def words_of(name: str) -> str:

@@ -1,5 +1,6 @@
 """A table of forecasts as the arrays that the tasks take."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from hannan.tables.keys import number_keys, read_key, read_levels, refuse_respel
 from hannan.tables.look_ahead import PlannedRun
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.row_order import check_row_order, refuse_falling
+from hannan.tables.screening import refuse_non_forecasts
 from hannan.tables.table import Table, listed
 from hannan.tables.timeline import Timeline, read_timeline
 
@@ -47,9 +49,18 @@ class Panel:
 
 
 def read_panel(
-    table: Table, roles: Roles, outcomes_alone: bool = False, *, delay: int = 0
+    table: Table,
+    roles: Roles,
+    outcomes_alone: bool = False,
+    *,
+    delay: int = 0,
+    level: float | None = None,
+    known: Collection[str] = (),
 ) -> Panel:
-    """`outcomes_alone` allows a table without experts, which a saved state can still use."""
+    """`outcomes_alone` allows a table without experts, which a saved state can still use.
+
+    `level` is the one quantile that is scored, if any. `known` experts are not judged again.
+    """
     roles, free = settle_roles(table, roles)
     if roles.horizon and delay:
         raise InputError("give either --horizon or --delay, not both")
@@ -84,6 +95,10 @@ def read_panel(
     timing = Timing(series, time, known_at, rank, delay)
     unused = [*skipped, *(name for name in free if name not in skipped and names_a_horizon(name))]
     PlannedRun(table, roles, line, timing, others, outcomes).refuse_look_ahead(unused)
+    levels = series_keys[:, -1].to_numpy() if quantile and series_keys is not None else None
+    if outcomes is not None and not roles.experts:
+        scored = level if levels is None else levels
+        refuse_non_forecasts(table, experts, forecasts, outcomes, series, time, scored, known)
 
     keys = [*(line.columns if line else []), *others]
     if roles.target is not None:
@@ -98,7 +113,7 @@ def read_panel(
         known_at=known_at,
         series=series,
         series_keys=series_keys,
-        levels=series_keys[:, -1].to_numpy() if quantile and series_keys is not None else None,
+        levels=levels,
         rank=rank,
         id_keys=id_keys,
         clock=line.clock if line else "dates",

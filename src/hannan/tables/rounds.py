@@ -36,7 +36,12 @@ def round_starts(table: Table, moments: pl.Series, length: str, series: Ints | N
 
     # Text gives offsets and no zone. A round in which the clocks change goes by its first row's.
     moment, offset, local_start = map(pl.col, ("moment", "offset", "local_start"))
-    rows = pl.DataFrame({"moment": moments, "offset": zone_offsets(table.text(moments.name))})
+    rows = pl.DataFrame(
+        {
+            "moment": moments,
+            "offset": zone_offsets(table.text(moments.name), table.notation.date_order),
+        }
+    )
     rows = rows.with_columns(
         local_start=(moment + offset).dt.truncate(length),
         series=pl.lit(0) if series is None else pl.Series(series),
