@@ -106,15 +106,18 @@ def shares_outcomes(rows: pl.DataFrame, tolerance: float = 0.5) -> bool | None:
     return at_one_time < tolerance * over_time
 
 
-def steps_to_a_horizon(rows: pl.DataFrame) -> float | None:
-    """Where windows overlap, an outcome comes again so many steps later, one horizon nearer."""
+def steps_to_a_horizon(rows: pl.DataFrame, share: float = 1 / 30) -> float | None:
+    """Where windows overlap, an outcome comes again so many steps later, one horizon nearer.
+
+    At least this `share` of the rows must show it.
+    """
     telling = rows.filter(pl.len().over("series", "outcome") <= rows["horizon"].n_unique())
     later, nearer = pl.col("time").diff(), -pl.col("horizon").diff()
     again = _as_before("series", "outcome") & (later > 0) & (nearer > 0)
     paces = telling.sort("series", "outcome", "time").select(pace=(later / nearer).filter(again))
     commonest = paces["pace"].value_counts().sort("count", "pace").tail(1)
     for pace, count in commonest.iter_rows():
-        if count >= max(3, len(rows) / 30, len(paces) / 2):
+        if count >= max(3, share * len(rows), len(paces) / 2):
             return float(pace)
     return None
 

@@ -173,7 +173,7 @@ def _repeats_outcomes(rows: pl.DataFrame) -> bool:
     distinct, many = rows.n_unique(["series", "outcome"]), len(rows) >= _ROWS_TO_RULE_OUT_CHANCE
     if distinct > 0.75 * len(rows) or not (many or distinct > 3):
         return False
-    return shares_outcomes(rows, 0.1) or (many and steps_to_a_horizon(rows) is not None)
+    return shares_outcomes(rows, 0.1) or (many and steps_to_a_horizon(rows, 0.2) is not None)
 
 
 def _of_one_kind(table: Table, own: pl.Series, other: pl.Series) -> bool:
