@@ -15,10 +15,11 @@ from hannan.protocol.schedule import Timing
 from hannan.tables import Roles, Table, as_table, read_panel, read_table
 from hannan.tables.groups import group_quantiles
 from hannan.tables.layouts.hub.config import is_hub
-from hannan.tables.layouts.hub.reading import read_hub
+from hannan.tables.layouts.hub.reading import read_hub, reported_outcomes, rows_by_target
 from hannan.tables.layouts.long import widen
 from hannan.tables.layouts.nixtla import nixtla_roles
 from hannan.tables.roles import with_implied
+from hannan.tables.screening import refuse_non_forecasts
 from hannan.tables.table import listed as listed_briefly
 from hannan.tasks.problem import Problem
 
@@ -28,8 +29,9 @@ Names = str | Sequence[str]
 class TableOptions(TypedDict, total=False):
     """How to read a table, under the command line's names."""
 
-    time: str | None
+    time: Names | None
     known_at: str | None
+    horizon: str | None
     by: Names | None
     id: Names | None
     expert: Names | None
@@ -55,7 +57,9 @@ def read_forecasts(
 ) -> tuple[Inputs, Problem]:
     """Without a `target`, the table's layout must imply one."""
     column, level = (quantile, None) if isinstance(quantile, str) else (None, quantile)
-    inputs = read_inputs(data, target, delay, options, column, outcomes_alone, scored=True)
+    inputs = read_inputs(
+        data, target, delay, options, column, outcomes_alone, scored=True, level=level
+    )
     if inputs.outcomes is None:
         raise InputError("give the outcomes as well as the forecasts")
     levels = targets = None
@@ -67,6 +71,8 @@ def read_forecasts(
     scorer = forecast_loss(loss, level)
     with inputs.naming_cells():
         problem = Problem(scorer, inputs.values, inputs.outcomes, inputs.timing, levels, targets)
+    if inputs.table and (reported := reported_outcomes(inputs.table)) is not None:
+        problem = replace(problem, reported=reported, target_rows=rows_by_target(inputs.table))
     return inputs, problem
 
 
@@ -78,6 +84,7 @@ def read_inputs(
     quantile: str | None = None,
     outcomes_alone: bool = False,
     scored: bool = False,
+    level: float | None = None,
 ) -> Inputs:
     """`target` is a column's name, the outcomes, or None. A `scored` task needs outcomes."""
     for name in options.keys() - TableOptions.__annotations__.keys():
@@ -92,9 +99,12 @@ def read_inputs(
 
     if hasattr(data, "iloc") and hasattr(target, "iloc") and not data.index.equals(target.index):
         raise InputError("the frame and the outcomes have different indexes; align them first")
+    time = listed(options.get("time"))
     roles = Roles(
         target=str(target) if named else None,
-        time=options.get("time"),
+        time=time[0] if time else None,
+        time_parts=time[1:],
+        horizon=options.get("horizon"),
         known_at=options.get("known_at"),
         by=listed(options.get("by")),
         id=listed(options.get("id")),
@@ -113,9 +123,13 @@ def read_inputs(
         if outcomes is not None:
             raise InputError("a long table must hold its own outcomes: name their column")
         table, roles = widen(table, roles)
-    panel = read_panel(table, roles, outcomes_alone)
+    panel = read_panel(table, roles, outcomes_alone, delay=delay, level=level)
     if outcomes is not None and getattr(target, "name", None) in panel.experts:
         raise InputError(f"the outcomes {target.name!r} are a column of the frame: pass that name")
+    if scored and outcomes is not None and len(outcomes) == len(table) and not roles.experts:
+        levels = level if panel.levels is None else panel.levels
+        given = panel.experts, panel.forecasts, outcomes, panel.series, panel.time, levels
+        refuse_non_forecasts(table, *given)
     timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, delay)
     outcomes = panel.outcomes if outcomes is None else outcomes
     return Inputs(panel.experts, panel.forecasts, outcomes, timing, table, panel)
@@ -131,8 +145,11 @@ def _open(
     if sheet is not None and (path is None or path.is_dir()):
         raise InputError("--sheet is for .xlsx files")
     if path and is_hub(path) and wants_target:
+        if delay or roles.known_at:
+            raise InputError("a hub dates its own outcomes; to wait longer, use --reporting-lag")
         table, implied = read_hub(path, roles.target, lag, partial(read_table, **notation))
-        roles = replace(roles, target=None)  # it named one of the hub's targets, and no column
+        # The target named one of the hub's, and no column.
+        roles = replace(roles, target=None, ignore=[*roles.ignore, *implied.ignore])
     elif lag is not None:
         raise InputError("--reporting-lag is for a hub; for a table, use --known-at or --delay")
     else:
