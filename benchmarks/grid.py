@@ -19,6 +19,7 @@ import hannan
 from hannan.regret.mixes import best_mixes
 from hannan.regret.switching import best_path
 from hannan.tasks.rules import RULES
+from hannan.tasks.scoring import Scoring
 
 SIZES, EXPERTS = (1_000, 100_000, 1_000_000), 10
 LEARNERS = hannan.OGD, hannan.AdaGrad, hannan.FTRL, hannan.CoinBetting, hannan.Ader, hannan.ONS
@@ -96,7 +97,7 @@ def square(w, row):
 def mix(loss, convex):
     def prepare(rows):
         run = hannan.combine(*arrays(rows), rule="uniform", loss=loss)
-        scored = run._job.problem.scored(run.forecast)
+        scored = Scoring(run._results.task.loss, run._results.whole_batch()).scored(run.forecast)
         return partial(best_mixes, scored.losses, *arrays(rows), scored.bounds, convex)
 
     return prepare

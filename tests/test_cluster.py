@@ -102,17 +102,17 @@ def test_bad_input_on_a_worker_is_one_clear_error(cluster, tmp_path):
 
 def pause_one_task(folder):
     """On a worker: the first to finish a part's forecasts says who it is, and then hangs."""
-    from hannan.api.parted import tasks
+    from hannan.engine.partitions import work
 
-    write = tasks.write_dealt
+    write = work.write_shuffled
 
     def write_and_pause(path, *rest):
         write(path, *rest)
-        if path.name.startswith("forecasts") and not os.path.lexists(Path(folder, "paused")):
+        if path.name.startswith("results") and not os.path.lexists(Path(folder, "paused")):
             Path(folder, "paused").symlink_to(str(os.getpid()))
             sleep(600)
 
-    tasks.write_dealt = write_and_pause
+    work.write_shuffled = write_and_pause
 
 
 def test_a_worker_killed_in_the_middle_changes_nothing(cluster, tmp_path):

@@ -122,8 +122,9 @@ def test_the_bound_holds_with_delays_and_covers_the_plain_mean(delay, options):
 def test_a_top_layer_that_learns_nothing_is_caught():
     x, y = forecasts_and_outcomes(9, rows=5000)
     run = hannan.combine(pl.DataFrame(x + 5).with_columns(y=y), "y")
-    members = run._result.caches
-    run._result = run._result._replace(forecasts=members @ [0.5, 0.25, 0.25])
+    results = run._results
+    blend = results._outputs.caches @ [0.5, 0.25, 0.25]
+    results._outputs = results._outputs._replace(issued=blend[:, None])
     assert run.audit().guarantee.verdict == "violated"
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from hannan.tasks.problem import Problem
 
 from hannan.losses.forecast import SQUARE, ForecastLoss
 from hannan.protocol.schedule import Timing
@@ -9,7 +10,6 @@ from hannan.regret import drift
 from hannan.regret.audit import Questions
 from hannan.regret.sampling import both_samples, sample_series
 from hannan.regret.scored import tally
-from hannan.tasks.problem import Problem
 
 SERIES, TIMES = 12, 80
 FLAWS = ["missing rows", "staggered starts", "late expert", "pausing expert", "scattered", "all"]

@@ -11,8 +11,9 @@ from polars.testing import assert_frame_equal
 from support import ROOT, SHARED, assert_alike, command, needs_shared, shops
 
 import hannan
-from hannan.api.parted import room, sources
-from hannan.tables.parting import part_of
+from hannan.engine.partitions import memory_limits, sources
+from hannan.engine.partitions.on_disk import OnDisk
+from hannan.tables.shuffle import partition_of
 
 KEYS = {"by": ["region", "shop"], "time": "day"}
 FLAGS = "--target=y", "--by=region", "--by=shop", "--time=day", "--rule=mlpoly"
@@ -20,8 +21,8 @@ FLAGS = "--target=y", "--by=region", "--by=shop", "--time=day", "--rule=mlpoly"
 
 @pytest.fixture(autouse=True)
 def small_slices(monkeypatch):
-    monkeypatch.setattr(room, "CELLS_IN_MEMORY", 4000)
-    monkeypatch.setattr(sources, "CELLS_TO_A_PART", 1500)
+    monkeypatch.setattr(memory_limits, "CELLS_IN_MEMORY", 4000)
+    monkeypatch.setattr(sources, "CELLS_TO_A_PARTITION", 1500)
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def file(tmp_path):
 
 
 def assert_same_run(parted, whole):
-    assert isinstance(parted, hannan.PartedRun) and isinstance(whole, hannan.CombineRun)
+    assert isinstance(parted._results, OnDisk) and not isinstance(whole._results, OnDisk)
     assert_frame_equal(parted.to_frame(), whole.to_frame(), check_exact=True)
     assert_frame_equal(parted.weights_frame(), whole.weights_frame(), check_exact=True)
     assert parted.offset.equals(whole.offset) and parted.weights.equals(whole.weights)
@@ -55,8 +56,8 @@ def test_a_large_file_is_combined_in_parts(file, options):
         (6, {"time": "day", "pool": "shop", "ignore": "region"}),
     ],
 )
-def test_a_series_larger_than_memory_runs_in_stretches(tmp_path, monkeypatch, count, options):
-    monkeypatch.setattr(room, "memory_limit", lambda: 0)
+def test_a_series_larger_than_memory_runs_in_chunks(tmp_path, monkeypatch, count, options):
+    monkeypatch.setattr(memory_limits, "memory_limit", lambda: 0)
     table = shops(count=count, days=1200 // count)
     table.with_columns(pl.when(pl.row_index() > 500).then("a")).write_parquet(
         tmp_path / "t.parquet"
@@ -77,7 +78,7 @@ def test_a_series_larger_than_memory_runs_in_stretches(tmp_path, monkeypatch, co
 
 
 def test_a_series_larger_than_memory_must_be_in_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(room, "memory_limit", lambda: 0)
+    monkeypatch.setattr(memory_limits, "memory_limit", lambda: 0)
     shops(count=1, days=1200).reverse().write_parquet(tmp_path / "t.parquet")
     with pytest.raises(hannan.InputError, match=r"row 188, column 'day'.*sort the table"):
         hannan.combine(tmp_path / "t.parquet", "y", time="day", expert=["a", "b"], id="shop")
@@ -273,10 +274,10 @@ def test_a_part_may_hold_only_rows_without_forecasts(tmp_path):
 
 def test_a_key_keeps_its_part_whatever_its_type():
     whole = pl.Series([1, 20, 300, None])
-    wanted = part_of([whole], 4, 64)
+    wanted = partition_of([whole], 4, 64)
     for same in whole.cast(pl.String), whole.cast(pl.Float32), whole.cast(pl.Int16):
-        assert np.array_equal(part_of([same], 4, 64), wanted)
-    counts = np.bincount(part_of([pl.Series(np.arange(64_000))], 64_000, 64))
+        assert np.array_equal(partition_of([same], 4, 64), wanted)
+    counts = np.bincount(partition_of([pl.Series(np.arange(64_000))], 64_000, 64))
     assert counts.min() > 850 and counts.max() < 1150
 
 

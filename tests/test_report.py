@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 import polars as pl
 import pytest
+from hannan.cli.results import Results
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.dates import date2num
@@ -24,7 +25,6 @@ from support import (
 )
 
 import hannan
-from hannan.cli.results import Results
 
 matplotlib.use("agg")
 

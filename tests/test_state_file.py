@@ -128,15 +128,15 @@ def with_header(path, **changes):
 
 def test_a_damaged_or_newer_file_is_refused_and_left_alone(job):
     state, old, _, _ = job
-    middle = old.index(b"now/rows/outcome.npy") + 400
+    middle = old.index(b"journal/outcome.npy") + 400
     flipped = old[:middle] + bytes([old[middle] ^ 1]) + old[middle + 1 :]
     damage = [
         *(
             (lambda data=data: state.write_bytes(data), "damaged")
             for data in (b"", b"y,a", old[:-99], flipped)
         ),
-        (lambda: with_header(state, version=2), "upgrade hannan"),
-        (lambda: with_header(state, snapshots={"now": {}}), "damaged"),
+        (lambda: with_header(state, version=3), "upgrade hannan"),
+        (lambda: with_header(state, runs=[{}]), "damaged"),
         (lambda: hannan.Combiner("mlpoly").save(state), "saved by Combiner.save"),
     ]
     for spoil, message in damage:

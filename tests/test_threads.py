@@ -12,7 +12,7 @@ import hannan
 from hannan.protocol import banks
 from hannan.regret import sampling
 from hannan.tables.keys import number_keys
-from hannan.tasks import problem
+from hannan.tasks import scoring
 from hannan.threads import side_by_side, thread_count
 
 KEYS = {"by": ["region", "shop"], "time": "day"}
@@ -23,7 +23,7 @@ def finely(monkeypatch):
     def cut():
         monkeypatch.setenv("HANNAN_THREADS", "3")
         monkeypatch.setattr(banks, "_FEWEST_STEPS", 1)
-        monkeypatch.setattr(problem, "_CELLS_TO_A_SPAN", 300)
+        monkeypatch.setattr(scoring, "_CELLS_TO_A_SPAN", 300)
 
     monkeypatch.setenv("HANNAN_THREADS", "1")
     monkeypatch.setattr(sampling, "_ENOUGH_CELLS", 1000)

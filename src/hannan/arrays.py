@@ -15,6 +15,7 @@ Flags = NDArray[np.bool_]
 
 # Rules add up fourth powers of the data, which overflow near 1e77.
 LARGEST = 1e60
+_CELLS_TO_A_BLOCK = 1 << 20
 
 
 def as_floats(values: Any, name: str, axes: int) -> Floats:
@@ -42,6 +43,12 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def blocks(table: Any) -> list[slice]:
+    """Slices of a table's rows, each small enough to copy."""
+    step = max(_CELLS_TO_A_BLOCK // max(table.shape[1], 1), 1)
+    return [slice(start, start + step) for start in range(0, len(table), step)]
 
 
 def refuse(bad: Flags, values: Floats, problem: str) -> None:

@@ -11,12 +11,22 @@ from typing import TypeVar
 
 import numba
 
-from hannan.errors import require
+from hannan.errors import InputError, require
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _share: ContextVar[int | None] = ContextVar("threads", default=None)
+_first_to_read: dict[str, int] = {}
+
+
+def refuse_forked_tables() -> None:
+    """Polars' threads do not survive a fork, and work that is given to them then never ends."""
+    if _first_to_read.setdefault("process", os.getpid()) != os.getpid():
+        raise InputError(
+            "this process was forked from one that had already read a table, and would hang; "
+            "start the workers with multiprocessing.get_context('spawn')"
+        )
 
 
 def thread_count() -> int:

@@ -2,10 +2,9 @@
 
 from hannan.api.allocate import AllocateRun, allocate
 from hannan.api.audit import audit
-from hannan.api.combine import combine
+from hannan.api.combine import CombineRun, combine
 from hannan.api.learn import LearnRun, learn
-from hannan.api.parted.run import PartedRun
-from hannan.api.whole import CombineRun
+from hannan.api.run import Run
 from hannan.errors import InputError
 from hannan.learners.adagrad import AdaGrad
 from hannan.learners.boa import BOA
@@ -42,12 +41,11 @@ from hannan.sets.base import ConvexSet
 from hannan.sets.box import Box, Space
 from hannan.sets.simplex import Simplex
 from hannan.state.file import StateFile
-from hannan.state.live import Combiner
-from hannan.state.predictors import Classifier, Regressor
+from hannan.state.live import Classifier, Combiner, Regressor
 from hannan.tables import write_hub
-from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.density import DensityRun, estimate_density
 from hannan.tasks.game import Game, play
+from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.offline import minimize, online_to_batch
 from hannan.tasks.play import PlayRun
 
@@ -93,12 +91,12 @@ __all__ = [
     "LogWealthLosses",
     "MLPoly",
     "OnSimplex",
-    "PartedRun",
     "PlayRun",
     "Poisson",
     "Regressor",
     "Restart",
     "Ridge",
+    "Run",
     "Simplex",
     "SimplexOGD",
     "Space",

@@ -1,66 +1,81 @@
 """Share a weight of 1 among experts, given a table of their losses."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 
-from hannan.api.inputs import Inputs
-from hannan.api.opening import TableOptions, read_inputs
 from hannan.api.run import ExpertRun
-from hannan.arrays import read_only
+from hannan.arrays import later_rounds
+from hannan.engine.execute import RunOptions, execute, for_reading
+from hannan.engine.request import ExpertRequest
+from hannan.engine.results import Layout
 from hannan.errors import InputError, require_count
-from hannan.protocol.driver import Progress
-from hannan.tasks.allocate import allocation, draw_experts, next_weights
-from hannan.tasks.combine import Combination
-from hannan.tasks.job import Combined
-from hannan.tasks.prior import Prior, prior_weights
+from hannan.learners.base import ExpertRule
+from hannan.learners.hedge import Hedge
+from hannan.losses.forecast import ITSELF, ForecastLoss
+from hannan.tasks.allocate import Allocate
+from hannan.tasks.batch import Batch
+from hannan.tasks.method import Method
+from hannan.tasks.prior import Prior
 from hannan.tasks.rules import Rule, find_rule
 
 
 class AllocateRun(ExpertRun):
     """The result of `allocate`."""
 
-    def __init__(
-        self, job: Combination, inputs: Inputs, rule: str, result: Combined, seed: int | None
-    ) -> None:
-        super().__init__(job, inputs, rule, result)
-        self._job: Combination = job
-        self._seed = seed
-        self.loss = float(np.nansum(result.forecasts))
-
     @cached_property
     def losses(self) -> Any:
         """Each row's weighted mean loss, which is the expected loss of a drawn expert."""
-        return self._inputs.column("loss", read_only(self._combined))
+        return self._results.series("loss")
+
+    @cached_property
+    def loss(self) -> float:
+        """The total of `losses`."""
+        return float(np.nansum(np.asarray(self.losses)))
 
     @cached_property
     def drawn(self) -> Any:
         """The expert drawn in each row, by name, or by position for arrays."""
-        return self._inputs.column("drawn", self._draws["drawn"])
+        if "drawn" not in self._results.task.columns(weighed=True):
+            raise InputError("give a seed to draw experts: allocate(..., draw=0)")
+        return self._results.series("drawn")
 
     @cached_property
     def next_weights(self) -> dict[Any, float]:
         """The weights for the round after the last, if there is one series."""
-        return dict(zip(self._inputs.names, next_weights(self._job).tolist(), strict=True))
+        task, batch = self._results.task, self._results.whole_batch()
+        if batch is None or not isinstance(task, Allocate):
+            raise InputError("with a state or in parts, add a row for the next round to the table")
+        return dict(zip(batch.names, task.next_weights(batch).tolist(), strict=True))
 
-    def to_frame(self) -> Any:
-        """The key columns, `loss`, any draws and the weights, as `--out` writes them."""
-        draws = [] if self._seed is None else self._draws.items()
-        columns = [("loss", self._combined), *draws, *self._weight_columns()]
-        return self._inputs.beside_keys(columns, target=False)
+    def _layout(self) -> Layout:
+        return Layout(
+            [*self._results.task.columns(weighed=True), *self._results.experts], keys=True
+        )
 
-    @cached_property
-    def _draws(self) -> dict[str, Any]:
-        if self._seed is None:
-            raise InputError("give a seed to draw experts: allocate(..., draw=0)")
-        picks = draw_experts(self._job, self._weights, self._seed)
-        losses = self._job.problem.given[np.arange(len(picks)), picks]
-        if self._inputs.table is None:
-            return {"drawn": picks, "drawn_loss": losses}
-        names = np.array([*self._inputs.names, None], dtype=object)  # -1, for no expert, is None
-        return {"drawn": names[picks].tolist(), "drawn_loss": losses}
+
+@dataclass(frozen=True, kw_only=True)
+class _Request(ExpertRequest):
+    allocate: Allocate
+    has_outcomes = False
+
+    def task(self, loss: ForecastLoss, batch: Batch) -> Allocate:
+        if not batch.names:
+            raise InputError("there are no experts")
+        return self.allocate.with_horizon(batch) if len(batch) else self.allocate
+
+    def settled(self, inputs: Any) -> Any:
+        if self.allocate.method.rule == Hedge():
+            raise InputError(_NEEDS_A_RATE)
+        return super().settled(inputs)
+
+
+_NEEDS_A_RATE = (
+    "hedge sets its rate by the whole table's length; with --state or in parts, give --rate"
+)
 
 
 def allocate(
@@ -73,8 +88,7 @@ def allocate(
     prior: Prior = None,
     rate: float | None = None,
     share: float | None = None,
-    progress: Progress | None = None,
-    **table: Unpack[TableOptions],
+    **options: Unpack[RunOptions],
 ) -> AllocateRun:
     """Weigh experts each round from their past losses alone.
 
@@ -92,8 +106,16 @@ def allocate(
         require_count("draw, a seed,", draw, least=0)
     name = "tracker" if str(rule).lower() == "auto" else rule
     found = find_rule(name, rate=rate, share=share)
-    inputs = read_inputs(losses, None, delay, table)
-    with inputs.naming_cells():
-        weights = prior_weights(prior, inputs.names)
-        job = allocation(found, weights, inputs.values, inputs.timing, restart_at)
-        return AllocateRun(job, inputs, str(rule), job.run(progress=progress), draw)
+    if not isinstance(found, ExpertRule):
+        raise InputError("this rule needs forecasts and outcomes, and cannot work on losses alone")
+    restarts = later_rounds(restart_at, "a round to restart at")
+    if options.get("state") and (restarts or found == Hedge()):
+        raise InputError(
+            "--restart-at is for one whole table, and takes no --state"
+            if restarts
+            else _NEEDS_A_RATE
+        )
+    method = Method(found, ForecastLoss(ITSELF), on_gradient=True)
+    task = Allocate(rule_name=str(rule), method=method, prior=prior, restarts=restarts, draw=draw)
+    request = _Request(allocate=task, delay=delay, options=for_reading(options))
+    return AllocateRun(execute(request, losses, options))

@@ -1,19 +1,68 @@
 """Combine a table of forecasts."""
 
-from collections.abc import Mapping
-from os import PathLike
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Unpack
 
-from hannan.api.opening import Names, TableOptions, listed
-from hannan.api.parted.driver import Driver
-from hannan.api.parted.run import PartedRun
-from hannan.api.parted.sources import source_in_parts
-from hannan.api.request import Ahead, Request, Scale
-from hannan.api.whole import CombineRun, combine_whole
-from hannan.protocol.driver import Progress
-from hannan.state.file import StateFile, holding
+from hannan.api.run import ExpertRun
+from hannan.engine.execute import RunOptions, execute, for_reading
+from hannan.engine.opening import Names, as_names
+from hannan.engine.request import ExpertRequest
+from hannan.engine.results import Layout
+from hannan.errors import InputError
+from hannan.losses.forecast import ForecastLoss
+from hannan.tasks.batch import Batch
+from hannan.tasks.combine import Combine
+from hannan.tasks.method import Method
 from hannan.tasks.prior import Prior
 from hannan.tasks.rules import Rule, find_rule
+
+
+class CombineRun(ExpertRun):
+    """The result of `combine`."""
+
+    @cached_property
+    def forecast(self) -> Any:
+        """The combined forecast; empty where every expert is absent."""
+        return self._results.series("forecast")
+
+    @cached_property
+    def offset(self) -> Any:
+        """The forecast minus the weighted sum of the experts'."""
+        return self._results.series("offset")
+
+    @cached_property
+    def lower(self) -> Any:
+        """The lower end of the interval."""
+        return self._interval_end("lower")
+
+    @cached_property
+    def upper(self) -> Any:
+        """The upper end of the interval."""
+        return self._interval_end("upper")
+
+    def _weights_layout(self) -> Layout:
+        return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)
+
+    def _interval_end(self, name: str) -> Any:
+        if name not in self._results.task.columns(weighed=False):
+            raise InputError("ask for intervals in the call: combine(..., interval=0.9)")
+        return self._results.series(name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Request(ExpertRequest):
+    rule: Rule
+    rule_name: str
+    gradient: bool
+    interval: float | None
+    prior: Prior
+
+    def task(self, loss: ForecastLoss, batch: Batch) -> Combine:
+        method = Method(self.rule, loss, self.gradient, pooled=bool(self.pool))
+        return Combine(
+            rule_name=self.rule_name, method=method, prior=self.prior, interval=self.interval
+        )
 
 
 def combine(
@@ -31,14 +80,8 @@ def combine(
     rate: float | None = None,
     share: float | None = None,
     penalty: float | None = None,
-    state: str | PathLike[str] | StateFile | None = None,
-    parts: int | None = None,
-    scheduler: Any = None,
-    scratch: str | PathLike[str] | None = None,
-    prepare: Mapping[str, Any] | None = None,
-    progress: Progress | None = None,
-    **table: Unpack[TableOptions],
-) -> CombineRun | PartedRun:
+    **options: Unpack[RunOptions],
+) -> CombineRun:
     """Combine competing forecasts, each row from the outcomes known before it.
 
     `data` is a pandas, Polars or Dask frame or a file's path, and `target` names its outcome
@@ -54,15 +97,19 @@ def combine(
     >>> run.audit().comparators["mean"].regret
     -4.0
     """
-    if pooled := listed(pool):
-        table["by"] = [*listed(table.get("by")), *pooled]
-    found = find_rule(rule, rate=rate, share=share, penalty=penalty)
-    scoring = loss, quantile, interval, delay
-    request = Request(found, str(rule), *scoring, pooled, bool(gradient), prior, table)
-    scale, ahead = Scale(parts, scheduler, scratch), Ahead.of(prepare)
-    with holding(state) as held:
-        if source := source_in_parts(data, target, request, scale, held):
-            return PartedRun(source, scale, Driver(source, scale, held, ahead, progress))
-        memory = held.whole() if held else None
-        weights = ahead.weights or ahead.report
-        return combine_whole(data, target, request, memory, weights, progress)
+    if pooled := as_names(pool):
+        options["by"] = [*as_names(options.get("by")), *pooled]
+    request = _Request(
+        target=target,
+        delay=delay,
+        pool=pooled,
+        options=for_reading(options),
+        loss=loss,
+        quantile=quantile,
+        rule=find_rule(rule, rate=rate, share=share, penalty=penalty),
+        rule_name=str(rule),
+        gradient=bool(gradient),
+        interval=interval,
+        prior=prior,
+    )
+    return CombineRun(execute(request, data, options))

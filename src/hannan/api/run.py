@@ -1,41 +1,42 @@
-"""What the runs over a table of experts have in common."""
+"""The result of any task over a table. Matplotlib and Jinja load only when they are needed."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from hannan.api.inputs import Inputs
-from hannan.api.telling import Reportable, expert_history
-from hannan.arrays import Floats
+from hannan.engine.results import Layout, Results
 from hannan.errors import InputError
 from hannan.regret.audit import DEFAULT_SWITCHES, Audit, Questions
-from hannan.regret.findings import Findings
 from hannan.report.overview import Overview
-from hannan.report.story import History
-from hannan.state.resume import Resumed
-from hannan.tasks.combine import Combination
-from hannan.tasks.job import Combined
+from hannan.report.story import Story
+from hannan.report.summary import summarise
+from hannan.state.changes import Changes
+from hannan.tables import write_outputs
+from hannan.tables.outputs import Content
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-class ExpertRun(Reportable):
-    """Results are in the input's row order, and in its kind of array or frame."""
+class Run:
+    """Its columns are in the input's row order, and in its kind of array or frame.
 
-    def __init__(
-        self, job: Combination | Resumed, inputs: Inputs, rule: str, result: Combined
-    ) -> None:
-        self._job, self._inputs, self._rule, self._result = job, inputs, rule, result
-        self._combined = result.forecasts
+    The keywords of `summary`, `report` and `plot` are those of `audit`.
+    """
 
-    @cached_property
-    def weights(self) -> Any:
-        """Each expert's weight in each row; 0 where it is absent."""
-        return self._inputs.per_expert(self._weights)
+    def __init__(self, results: Results) -> None:
+        self._results = results
 
-    def weights_frame(self) -> Any:
-        """The key columns and the weights, as `--weights` writes them."""
-        return self._inputs.beside_keys(self._weight_columns(), target=False)
+    @property
+    def changes(self) -> Changes | None:
+        """What the run did to its saved state, if it had one."""
+        return self._results.overview.state
+
+    def overview(self) -> Overview:
+        """What was read and run."""
+        return self._results.overview
 
     def audit(
         self, *, switches: int = DEFAULT_SWITCHES, segments: Sequence[int] = (), seed: int = 0
@@ -45,37 +46,67 @@ class ExpertRun(Reportable):
         `switches` limits the switching comparator, and `seed` seeds the test of it. `segments`
         lists the rounds, counting from 1, where `best_per_segment` may pick anew.
         """
-        asked = Questions(switches, segments, seed)
-        return self._findings(asked).conclude(asked)
+        return self._results.audit(Questions(switches, segments, seed))
 
-    def overview(self) -> Overview:
-        """What was read and run."""
-        return self._inputs.overview(self._rule, self._job.problem, self._combined)
+    def to_frame(self) -> Any:
+        """The key columns and the results, as `--out` writes them."""
+        return self._results.frame(self._layout())
 
-    def _findings(self, asked: Questions) -> Findings:
-        result = self._result
-        if self._inputs.table is None or (result.caches.shape[1] and not len(result.caches)):
-            result = self._replay(weights=False)
-        return self._job.findings(result, self._inputs.names, asked)
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write `to_frame()` to a file, or to a folder of Parquet files, as `--out` does."""
+        write_outputs({Path(path): self._content(Path(path))})
 
-    def _history(self, audit: Audit, segments: Sequence[int]) -> History:
-        return expert_history(self._job, self._weighed(), self._inputs, audit, segments)
+    def summary(self, **asked: Any) -> str:
+        """The text that the command prints."""
+        return summarise(self.overview(), self.audit(**asked))
 
-    def _weight_columns(self) -> list[tuple[Any, Floats]]:
-        return list(zip(self._inputs.names, self._weights.T, strict=True))
+    def report(self, path: str | PathLike[str], **asked: Any) -> None:
+        """Write the HTML report, as `--report` does."""
+        from hannan.report.page import render_page
 
-    @property
-    def _weights(self) -> Floats:
-        return self._weighed().weights
+        check_report_name(Path(path))
+        write_outputs({Path(path): render_page(self._story(self.audit(**asked), asked))})
 
-    def _weighed(self) -> Combined:
-        if not len(self._result.weights):
-            self._result = self._replay(weights=True)
-        return self._result
+    def plot(self, *names: str, **asked: Any) -> "Figure":
+        """The report's figures in one pyplot figure: all, or those named, such as "weights"."""
+        from hannan.report.charts import plot
 
-    def _replay(self, weights: bool) -> Combined:
-        """Arrays are not copied, so the caller may have changed them since."""
-        result = self._job.run(weights, members=True)
-        if not np.array_equal(result.forecasts, self._combined, equal_nan=True):
-            raise InputError("the data has been changed since this run; run it again")
-        return result
+        return plot(self._story(self.audit(**asked), asked), names)
+
+    def _repr_html_(self) -> str:
+        from hannan.report.markup import render_card
+
+        return render_card(Story(self.overview(), self.audit()))
+
+    def _story(self, audit: Audit, asked: dict[str, Any], source: str | None = None) -> Story:
+        history = (
+            self._results.history(audit, asked.get("segments", ())) if audit.scored_rows else None
+        )
+        return Story(self.overview(), audit, history, source)
+
+    def _layout(self) -> Layout:
+        return Layout(self._results.task.columns(weighed=False), keys=True, target=True)
+
+    def _weights_layout(self) -> Layout:
+        return Layout(self._results.experts, keys=True)
+
+    def _content(self, path: Path, weights: bool = False) -> Content:
+        return self._results.content(self._weights_layout() if weights else self._layout(), path)
+
+
+class ExpertRun(Run):
+    """A run that weighs experts."""
+
+    @cached_property
+    def weights(self) -> Any:
+        """Each expert's weight in each row; 0 where it is absent."""
+        return self._results.matrix(Layout(self._results.experts))
+
+    def weights_frame(self) -> Any:
+        """The key columns and the weights, as `--weights` writes them."""
+        return self._results.frame(self._weights_layout())
+
+
+def check_report_name(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"cannot write {path}: a report's name ends in .html")

@@ -1,13 +1,13 @@
 """hannan allocate"""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 import hannan
 from hannan.cli import options
-from hannan.cli.results import Results
-from hannan.cli.waiting import showing_progress
+from hannan.cli.running import run_command
 
 
 def allocate(
@@ -42,26 +42,28 @@ def allocate(
     switches: options.Switches = 3,
     segment: options.Segment = None,
     seed: options.Seed = 0,
+    state: options.State = None,
+    window: options.Window = None,
+    withdraw: options.Withdraw = False,
+    allow_jump: options.AllowJump = False,
+    dry_run: options.DryRun = False,
+    parts: options.Parts = None,
+    scheduler: options.Scheduler = None,
+    scratch: options.Scratch = None,
     out: options.Out = None,
     weights: options.Weights = None,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
     """Weigh experts from a table with a column of losses for each."""
-    results = Results(table, out, weights, json, report=report, segments=segment or ())
-    results.check()
-    with showing_progress() as progress:
-        run = hannan.allocate(
-            table,
-            rule=rule,
-            restart_at=restart_at or (),
-            draw=draw,
-            delay=delay,
-            prior=options.prior_by_name(prior),
-            rate=rate,
-            share=share,
-            progress=progress,
-            **options.for_reading(context),
-        )
-        text = results.write(run.overview(), run.audit(**options.for_audit(context)), run)
-    print(text)
+    call = partial(
+        hannan.allocate,
+        rule=rule,
+        restart_at=restart_at or (),
+        draw=draw,
+        delay=delay,
+        prior=options.prior_by_name(prior),
+        rate=rate,
+        share=share,
+    )
+    run_command(context, call)

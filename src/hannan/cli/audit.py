@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 
 from hannan.cli import options
-from hannan.cli.results import Results
-from hannan.cli.waiting import showing_progress
+from hannan.cli.running import run_command
 
 
 def audit(
@@ -30,6 +29,9 @@ def audit(
     value: options.Value = None,
     expert: options.Expert = None,
     ignore: options.Ignore = None,
+    parts: options.Parts = None,
+    scheduler: options.Scheduler = None,
+    scratch: options.Scratch = None,
     json: options.Json = None,
     report: options.Report = None,
     sheet: options.Sheet = None,
@@ -39,12 +41,6 @@ def audit(
 ) -> None:
     """Show the regret of forecasts made elsewhere, against the table's other columns."""
     from hannan.api.audit import examine
-    from hannan.regret.audit import Questions
 
-    results = Results(table, None, None, json, report=report, segments=segment or ())
-    results.check()
-    asked, level = Questions(**options.for_audit(context)), options.level_or_column(quantile)
-    with showing_progress():
-        found = examine(table, target, forecast, loss, level, asked, options.for_reading(context))
-        text = results.write(*found)
-    print(text)
+    scoring = target, forecast, loss, options.level_or_column(quantile)
+    run_command(context, lambda table, **shared: examine(table, *scoring, shared))

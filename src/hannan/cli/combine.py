@@ -1,6 +1,6 @@
 """hannan combine"""
 
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +8,7 @@ import typer
 
 import hannan
 from hannan.cli import options
-from hannan.cli.results import Results
-from hannan.cli.waiting import showing_progress
+from hannan.cli.running import run_command
 
 
 def combine(
@@ -54,17 +53,13 @@ def combine(
     date_order: options.DateOrder = None,
     decimal: options.Decimal = None,
     state: options.State = None,
-    parts: Annotated[
-        int | None,
-        options.option("N", "Work through the series in N parts. Default: as the size needs."),
-    ] = None,
-    scheduler: Annotated[
-        str | None, options.option("ADDRESS", "Run on this dask.distributed cluster.")
-    ] = None,
-    scratch: Annotated[
-        Path | None,
-        options.option("FOLDER", "Where the parts are kept. A cluster's workers must share it."),
-    ] = None,
+    window: options.Window = None,
+    withdraw: options.Withdraw = False,
+    allow_jump: options.AllowJump = False,
+    dry_run: options.DryRun = False,
+    parts: options.Parts = None,
+    scheduler: options.Scheduler = None,
+    scratch: options.Scratch = None,
     out: options.Out = None,
     hub_out: Annotated[
         Path | None,
@@ -77,35 +72,19 @@ def combine(
     report: options.Report = None,
 ) -> None:
     """Combine competing forecasts, from the past alone."""
-    results = Results(table, out, weights, json, hub_out, report, segment or ())
-    results.check(state)
-    asked = options.for_audit(context)
-    # The state is replaced last, so a run that fails anywhere can simply be repeated.
-    with (
-        showing_progress() as progress,
-        hannan.StateFile(state) if state else nullcontext() as held,
-    ):
-        run = hannan.combine(
-            table,
-            target,
-            delay=delay,
-            loss=loss,
-            quantile=options.level_or_column(quantile),
-            interval=interval,
-            pool=pool,
-            rule=rule,
-            gradient=gradient,
-            prior=options.prior_by_name(prior),
-            rate=rate,
-            share=share,
-            penalty=penalty,
-            state=held,
-            parts=parts,
-            scheduler=scheduler,
-            scratch=scratch or (out and out.resolve().parent),
-            prepare={"weights": bool(weights), "report": bool(report), "audit": asked},
-            progress=progress,
-            **options.for_reading(context),
-        )
-        text = results.write(run.overview(), run.audit(**asked), run)
-    print(text)
+    call = partial(
+        hannan.combine,
+        target=target,
+        delay=delay,
+        loss=loss,
+        quantile=options.level_or_column(quantile),
+        interval=interval,
+        pool=pool,
+        rule=rule,
+        gradient=gradient,
+        prior=options.prior_by_name(prior),
+        rate=rate,
+        share=share,
+        penalty=penalty,
+    )
+    run_command(context, call)

@@ -1,17 +1,19 @@
 """hannan learn"""
 
-from contextlib import nullcontext
+from functools import partial
 from typing import Annotated
+
+import typer
 
 import hannan
 from hannan.cli import options
-from hannan.cli.results import Results
-from hannan.cli.waiting import showing_progress
+from hannan.cli.running import run_command
 
 _LOSSES = "square, absolute, pinball or logistic. Default: logistic for text labels, else square."
 
 
 def learn(
+    context: typer.Context,
     table: options.TableFile,
     target: Annotated[str, options.option("COL", "The column of labels.")],
     loss: Annotated[str | None, options.option("NAME", _LOSSES)] = None,
@@ -42,40 +44,28 @@ def learn(
     date_order: options.DateOrder = None,
     decimal: options.Decimal = None,
     state: options.State = None,
+    window: options.Window = None,
+    withdraw: options.Withdraw = False,
+    allow_jump: options.AllowJump = False,
+    dry_run: options.DryRun = False,
+    parts: options.Parts = None,
+    scheduler: options.Scheduler = None,
+    scratch: options.Scratch = None,
     out: options.Out = None,
     json: options.Json = None,
     report: options.Report = None,
 ) -> None:
     """Predict labels from features, each before its label is seen."""
-    results = Results(table, out, weights=None, json=json, report=report)
-    results.check(state)
-    with (
-        showing_progress() as progress,
-        hannan.StateFile(state) if state else nullcontext() as held,
-    ):
-        run = hannan.learn(
-            table,
-            target,
-            rule=rule,
-            loss=loss,
-            quantile=quantile,
-            classes=classes,
-            feature=feature,
-            category=category,
-            delay=delay,
-            rate=rate,
-            state=held,
-            progress=progress,
-            time=time,
-            round=round,
-            known_at=known_at,
-            by=by,
-            id=id,
-            ignore=ignore,
-            sheet=sheet,
-            missing=missing,
-            date_order=date_order,
-            decimal=decimal,
-        )
-        text = results.write(run.overview(), run.audit(), run)
-    print(text)
+    call = partial(
+        hannan.learn,
+        target=target,
+        rule=rule,
+        loss=loss,
+        quantile=quantile,
+        classes=classes,
+        feature=feature,
+        category=category,
+        delay=delay,
+        rate=rate,
+    )
+    run_command(context, call)

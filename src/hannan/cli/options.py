@@ -12,6 +12,10 @@ def option(metavar: str, help: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, show_default=False)
 
 
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
 Columns = list[str] | None
 
 _TABLE = "A CSV, TSV, Parquet, Arrow, xlsx or JSON Lines file, a folder, or - for piped CSV."
@@ -66,6 +70,21 @@ Prior = Annotated[
 State = Annotated[
     Path | None, option("FILE", "Go on from this saved state, if it exists, and update it.")
 ]
+Window = Annotated[
+    int | None, option("N", "The state can be corrected this many rounds back. Default: 30.")
+]
+Withdraw = Annotated[
+    bool, flag("--withdraw", "Take back the outcomes that this table leaves empty.")
+]
+AllowJump = Annotated[bool, flag("--allow-jump", "Confirm a time far beyond the state's present.")]
+DryRun = Annotated[bool, flag("--dry-run", "Write the outputs, and leave the state as it is.")]
+Parts = Annotated[
+    int | None, option("N", "Work through the series in N parts. Default: as the size needs.")
+]
+Scheduler = Annotated[str | None, option("ADDRESS", "Run on this dask.distributed cluster.")]
+Scratch = Annotated[
+    Path | None, option("FOLDER", "Where the parts are kept. A cluster's workers must share it.")
+]
 Out = Annotated[
     Path | None,
     option("FILE", "Write the results: .csv, .tsv, .parquet, .arrow, .xlsx, .jsonl or a folder."),
@@ -83,22 +102,6 @@ Segment = Annotated[
     option("ROUND", "A round, from 1, where the best per segment may pick anew. Repeatable."),
 ]
 Seed = Annotated[int, option("N", "Seeds the shuffles that test switching. Default: 0.")]
-
-
-def for_reading(context: typer.Context) -> Any:
-    """The options that say how to read the table, as keywords."""
-    from hannan.api.opening import TableOptions
-
-    return {name: context.params.get(name) for name in TableOptions.__annotations__}
-
-
-def for_audit(context: typer.Context) -> dict[str, Any]:
-    given = context.params
-    return {
-        "switches": given["switches"],
-        "segments": given["segment"] or (),
-        "seed": given["seed"],
-    }
 
 
 def level_or_column(quantile: str | None) -> float | str | None:

@@ -29,7 +29,18 @@ _PATIENCE = 4.0  # in typical losses: how far behind the constant a batch of row
 
 
 @part
-@saved("constant", "diagonal", "newton", "opening", "labels", "top", "prior", "weights", "gains", "totals")
+@saved(
+    "constant",
+    "diagonal",
+    "newton",
+    "opening",
+    "labels",
+    "top",
+    "prior",
+    "weights",
+    "gains",
+    "totals",
+)
 class LinearEnsemble(NamedTuple):
     loss: LabelLoss
     constant: Floats  # the running prediction of a model without features

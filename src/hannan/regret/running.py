@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Floats, Ints
+from hannan.arrays import Floats, Ints, blocks
 from hannan.losses.forecast import LOG, ForecastLoss
 from hannan.regret.audit import Audit
 from hannan.regret.forecasts import (
@@ -24,8 +24,6 @@ from hannan.regret.linear.labelled import (
 )
 from hannan.regret.mixes import best_mixes
 from hannan.regret.scored import Scored, row_losses, tally
-
-_BLOCK = 1 << 20  # cells that are copied at once
 
 
 class Payments(NamedTuple):
@@ -107,12 +105,6 @@ def linear_payments(
         return Payments(rows, losing(said), rivals)
     chances = np.hstack([1 - said, said]) if said.shape[1] == 1 else said
     return Payments(rows, surprise(true_class(chances.T)), rivals)
-
-
-def blocks(table: Any) -> list[slice]:
-    """Slices of a table's rows, each small enough to copy."""
-    step = max(_BLOCK // max(table.shape[1], 1), 1)
-    return [slice(start, start + step) for start in range(0, len(table), step)]
 
 
 def _mix(scored: Scored, mean: Floats, known: dict[Any, float] | None, convex: bool) -> Floats:

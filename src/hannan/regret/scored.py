@@ -32,6 +32,7 @@ class Tally(NamedTuple):
 
     run: Floats  # (series,)
     mean: Floats
+    average: Floats  # of the losses of the experts that are present
     rows: Floats  # (series, experts), and only the rows where the expert is present
     own: Floats
     run_on_own: Floats
@@ -70,7 +71,7 @@ def select_scored(
 def tally(scored: Scored) -> Tally:
     series, experts = len(scored.bounds) - 1, scored.experts.shape[1]
     by_round, firsts = np.zeros(scored.experts.shape), np.empty(len(scored.rounds), np.int64)
-    sums = *np.zeros((2, series)), *np.zeros((5, series, experts))
+    sums = *np.zeros((3, series)), *np.zeros((5, series, experts))
     totals = Tally(*sums, by_round, firsts, np.zeros(series + 1, np.int64))  # type: ignore[call-arg]
     _add_up(scored, totals)
     rounds = totals.round_bounds[-1]
@@ -109,6 +110,7 @@ def _add_up(scored: Scored, totals: Tally) -> None:
                 ours[k] += 0.0 if absent else paid
                 filled[k] += theirs
                 together += 0.0 if absent else theirs
+            totals.average[s] += together / present
             if present < len(row):
                 for k in range(len(row)):
                     judged[k] += together / present if math.isnan(row[k]) else 0.0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from hannan.state.resume import Changes
+from hannan.state.changes import Changes
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Overview:
 
 def all_overviews(parts: Sequence[Overview]) -> Overview:
     levels = sorted({level for part in parts for level in part.quantiles})
-    return replace(added_up(parts), quantiles=levels)
+    changes = [part.state for part in parts if part.state]
+    return replace(added_up(parts), quantiles=levels, state=added_up(changes) if changes else None)
 
 
 def added_up(records: Sequence[Any]) -> Any:

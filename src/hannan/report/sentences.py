@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hannan.regret.audit import Audit
 from hannan.report.overview import Overview
 from hannan.report.words import counted, figure, rival_name, some
-from hannan.state.resume import Changes
+from hannan.state.changes import Changes
 
 NOTHING_SCORED = "No row has both a forecast and an outcome, so there is nothing to score."
 TELLS_NOTHING = "tells nothing"

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hannan.arrays import Flags, Floats, Ints
-from hannan.regret.running import blocks
+from hannan.arrays import Flags, Floats, Ints, blocks
 from hannan.report.clock import Clock
 
 COLUMNS = 500

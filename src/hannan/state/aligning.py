@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import InputError
@@ -66,7 +67,8 @@ def digest_of(panel: Panel, batch: Batch) -> str:
     """The same for tables with the same content, in any order of rows and columns."""
     rows = _as_journal(batch, 0, 0)
     order, columns = np.lexsort((rows.rank, rows.time, rows.series)), np.argsort(panel.experts)
-    keys = [frame.write_csv() for frame in (panel.series_keys, panel.id_keys) if frame is not None]
+    frames = [frame for frame in (panel.series_keys, panel.id_keys) if frame is not None]
+    keys = [frame.cast({pl.Duration: pl.Int64}).write_csv() for frame in frames]
     digest = hashlib.sha256(repr([sorted(panel.experts), keys, panel.clock]).encode())
     for column in rows.series, rows.time, rows.rank, rows.known_at, rows.outcome:
         digest.update(column[order].tobytes())

@@ -1,29 +1,43 @@
 """The state file: a zip of one JSON header, arrays and tables. It holds no pickle and no code."""
 
 import json
-import shutil
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from hannan.errors import InputError
 
-FORMAT, VERSION = "hannan state", 1
+FORMAT, VERSION = "hannan state", 2
 _HEADER, _NESTED = "header.json", ".state"
 _KINDS = {
     "table": "--state",
+    "partition": "--state",
     "combiner": "Combiner.save",
     "regressor": "Regressor.save",
     "classifier": "Classifier.save",
 }
 
-Entries = dict[str, Any]  # arrays and Polars frames, by name
+Header = dict[str, Any]
+Entries = dict[str, Any]  # arrays, Polars frames and nested archives, by name
+
+
+class Stored(NamedTuple):
+    """An archive that is read when it is needed: a file, or a member of one."""
+
+    path: Path
+    member: str | None = None
+
+    def read(self) -> bytes:
+        if self.member is None:
+            return self.path.read_bytes()
+        with zipfile.ZipFile(self.path) as archive:
+            return archive.read(self.member)
 
 
 def pack(kind: str, header: Mapping[str, Any], entries: Entries) -> bytes:
@@ -34,63 +48,42 @@ def pack(kind: str, header: Mapping[str, Any], entries: Entries) -> bytes:
 
 
 def pack_into(file: BinaryIO, kind: str, header: Mapping[str, Any], entries: Entries) -> None:
-    """An entry that is a path is another state, which is copied in as it is."""
     with zipfile.ZipFile(file, "w") as archive:
         header = {"format": FORMAT, "version": VERSION, "kind": kind, **header}
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
         for name, value in entries.items():
-            if isinstance(value, Path):
-                member = zipfile.ZipInfo(name + _NESTED)
-                member.file_size = value.stat().st_size
-                with value.open("rb") as nested, archive.open(member, "w") as copy:
-                    shutil.copyfileobj(nested, copy)
-                continue
-            content = BytesIO()
-            if is_table := isinstance(value, pl.DataFrame):
-                value.write_parquet(content)
+            if isinstance(value, Stored | bytes):
+                content = value if isinstance(value, bytes) else value.read()
+                archive.writestr(zipfile.ZipInfo(name + _NESTED), content)
+            elif isinstance(value, pl.DataFrame):
+                value.write_parquet(table := BytesIO())
+                archive.writestr(zipfile.ZipInfo(name + ".parquet"), table.getvalue())
             else:
-                np.save(content, value, allow_pickle=False)
-            name += ".parquet" if is_table else ".npy"
-            archive.writestr(zipfile.ZipInfo(name), content.getvalue())
+                with archive.open(zipfile.ZipInfo(name + ".npy"), "w", force_zip64=True) as member:
+                    np.save(member, value, allow_pickle=False)
 
 
-def unpack(path: Path, kind: str, shown: Path | None = None) -> tuple[dict[str, Any], Entries]:
-    """Nested states are left in the file. Errors name the file as `shown`, if that is given."""
-    try:
-        file, path = path.open("rb"), shown or path
-    except OSError as problem:
-        raise InputError(f"cannot read {path}: {problem.strerror}") from None
-    with file, reading(path), zipfile.ZipFile(file) as archive:
-        if any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist()):
-            raise ValueError("it is compressed")
-        header = json.loads(archive.read(_HEADER))
-        if header["format"] != FORMAT:
-            raise ValueError("it has another format")
-        if header["version"] > VERSION:
-            raise InputError(
-                f"{path} has format version {header['version']}, and this hannan reads up to "
-                f"{VERSION}; upgrade hannan"
-            )
+def read_header(path: Path, kind: str) -> tuple[Header, dict[str, Stored]]:
+    """A file's header, and the archives nested in it."""
+    with reading(path), _opened(path) as file, zipfile.ZipFile(file) as archive:
+        header = _header(archive, path)
         if header["kind"] != kind:
             raise InputError(f"{path} was saved by {_KINDS[header['kind']]}, not by {_KINDS[kind]}")
-        entries = {}
-        for name in archive.namelist():
-            if name == _HEADER or name.endswith(_NESTED):
-                continue
+        nested = (name for name in archive.namelist() if name.endswith(_NESTED))
+        return header, {name.removesuffix(_NESTED): Stored(path.resolve(), name) for name in nested}
+
+
+def unpack(stored: Stored | bytes, path: Path) -> tuple[Header, Entries]:
+    """An archive that has none nested in it. Errors name the file as `path`."""
+    entries = {}
+    with reading(path):
+        archive = zipfile.ZipFile(BytesIO(stored if isinstance(stored, bytes) else stored.read()))
+        header = _header(archive, path)
+        for name in {*archive.namelist()} - {_HEADER}:
             stem, _, suffix = name.rpartition(".")
             content = BytesIO(archive.read(name))  # which verifies its checksum
-            is_table = suffix == "parquet"
-            entries[stem] = pl.read_parquet(content) if is_table else np.load(content)
-    return header, entries
-
-
-def extract(path: Path, name: str, folder: Path) -> Path:
-    """Copy a nested state out of the file."""
-    copy = folder / Path(name).name
-    with reading(path), zipfile.ZipFile(path) as archive:
-        content = archive.read(name + _NESTED)
-    copy.write_bytes(content)
-    return copy
+            entries[stem] = pl.read_parquet(content) if suffix == "parquet" else np.load(content)
+    return header, dict(sorted(entries.items()))
 
 
 @contextmanager
@@ -113,3 +106,32 @@ def within(entries: Entries, folder: str) -> Entries:
 
 def under(folder: str, entries: Entries) -> Entries:
     return {f"{folder}/{name}": value for name, value in entries.items()}
+
+
+def fitting(saved: Entries, fresh: Entries) -> Entries:
+    """Compiled code checks no bounds, so saved arrays must be just like a fresh model's."""
+    for name, array in fresh.items():
+        if (saved[name].shape[1:], saved[name].dtype) != (array.shape[1:], array.dtype):
+            raise ValueError("its arrays do not fit its settings")
+    return {name: saved[name] for name in fresh}
+
+
+def _opened(path: Path) -> BinaryIO:
+    try:
+        return path.open("rb")
+    except OSError as problem:
+        raise InputError(f"cannot read {path}: {problem.strerror}") from None
+
+
+def _header(archive: zipfile.ZipFile, path: Path) -> Header:
+    if any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist()):
+        raise ValueError("it is compressed")
+    header: Header = json.loads(archive.read(_HEADER))
+    if header["format"] != FORMAT:
+        raise ValueError("it has another format")
+    if header["version"] > VERSION:
+        raise InputError(
+            f"{path} has format version {header['version']}, and this hannan reads up to "
+            f"{VERSION}; upgrade hannan"
+        )
+    return header

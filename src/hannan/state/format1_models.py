@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hannan.arrays import Floats
+from hannan.arrays import LARGEST, Floats
 
 _RENAMED = {
     "voice": "model",
@@ -21,10 +21,17 @@ _ENSEMBLE_MEMBERS = {"auto": 7, "convex": 5}
 
 def upgrade_models(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Format 1 saved every array by its field's name, so scratch space and settings remain."""
-    return {
+    upgraded = {
         "/".join(_RENAMED.get(name, name) for name in path.split("/")): array
         for path, array in arrays.items()
     }
+    for path in (path for path in arrays if path.endswith("diagonal/early")):
+        model, series = path.removesuffix("diagonal/early"), arrays[path].shape[:-2]
+        upgraded[f"{model}diagonal/surprises"] = np.zeros_like(arrays[path])
+        upgraded[f"{model}labels/past"] = np.zeros((*series, 2))
+        # The labels' range was not kept, so it cannot limit the forecasts.
+        upgraded[f"{model}labels/ends"] = np.zeros((*series, 2)) + np.array([-LARGEST, LARGEST])
+    return upgraded
 
 
 def upgrade_caches(rule: str, pooled: bool, caches: Floats) -> Floats:

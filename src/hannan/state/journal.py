@@ -34,7 +34,7 @@ class Journal(NamedTuple):
 
     @property
     def has_inputs(self) -> Flags:
-        return ~np.isnan(self.inputs).all(axis=1)
+        return np.logical_not(np.isnan(self.inputs).all(axis=1))
 
     @property
     def has_outcome(self) -> Flags:
@@ -80,7 +80,7 @@ class Journal(NamedTuple):
     def with_cells(self, cells: Ints) -> "Journal":
         outcome, issued, inputs = np.hsplit(cells[:, 1:].view(float), [1, 1 + self.issued.shape[1]])
         changed = cells[:, 0], outcome[:, 0], issued, inputs
-        return Journal(*self[:4], *map(np.ascontiguousarray, changed))  # type: ignore[call-arg]
+        return Journal(*self[:4], *map(np.ascontiguousarray, changed))
 
 
 class Edits(NamedTuple):

@@ -55,7 +55,11 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
 
     # In a pool, a series' new round also makes its last outcome known to the others in that round.
     stale = np.zeros(len(pools), dtype=bool)
-    behind = (new.time <= reached[new.series]) if state.settings["pool"] else (new.time < reached[new.series])
+    behind = (
+        (new.time <= reached[new.series])
+        if state.settings["pool"]
+        else (new.time < reached[new.series])
+    )
     earlier = reopened[journal.time[reopened] < reached[journal.series[reopened]]]
     stale[pools[journal.series[np.concatenate([mine[relearned], earlier, fresh[behind]])]]] = True
 
@@ -66,14 +70,21 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     revised = told & before.has_outcome
     changes = Changes(
         outcomes=int(new.has_outcome.sum() + (told & ~before.has_outcome).sum()),
-        repeated_rows=int((before.is_issued & again.has_inputs & ~(to_issue[mine] & taken.any(axis=1))).sum()),
+        repeated_rows=int(
+            (before.is_issued & again.has_inputs & ~(to_issue[mine] & taken.any(axis=1))).sum()
+        ),
         earlier_rows=int((places < 0).sum()),
+        missed_rows=int(table.take(places < 0).has_inputs.sum()),
         revised_outcomes=int(revised.sum()),
         withdrawn_outcomes=int(withdrawn.sum()),
         revised_too_late=int(((told | withdrawn) & is_settled).sum()),
-        changed_forecasts=int((given & ~taken & (may_change[:, None] | ~np.isnan(before.inputs))).any(axis=1).sum()),
+        changed_forecasts=int(
+            (given & ~taken & (may_change[:, None] | ~np.isnan(before.inputs))).any(axis=1).sum()
+        ),
     )
-    checkpoint, head = (each.with_rows_ahead(reopened, len(fresh)) for each in (state.checkpoint, state.head))
+    checkpoint, head = (
+        each.with_rows_ahead(reopened, len(fresh)) for each in (state.checkpoint, state.head)
+    )
     state = replace(state, journal=journal, checkpoint=checkpoint, head=head)
     return Merged(state, places, to_issue, arrived, stale[pools], changes)
 

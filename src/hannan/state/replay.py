@@ -44,8 +44,14 @@ class Replay:
         checkpoint = self._advanced(state, before, journal.time < start[journal.series])
         if state.is_dated:
             oldest = (present - _WINDOWS_TO_WAIT * (present - start.astype(float)))[journal.series]
-            lost = (checkpoint.stages == WAITING) & (journal.known_at == NEVER) & (journal.time < oldest)
-            checkpoint = checkpoint.of_rows(~lost)._replace(stages=np.where(lost, DONE, checkpoint.stages))
+            lost = (
+                (checkpoint.stages == WAITING)
+                & (journal.known_at == NEVER)
+                & (journal.time < oldest)
+            )
+            checkpoint = checkpoint.of_rows(~lost)._replace(
+                stages=np.where(lost, DONE, checkpoint.stages)
+            )
         moved = checkpoint.stages != before.stages
         runs = journal.run[moved], state.edits.run[moved[state.edits.row]], [state.settled_run]
         return replace(state, checkpoint=checkpoint, settled_run=int(np.concatenate(runs).max()))
@@ -60,7 +66,10 @@ class Replay:
         rows = np.flatnonzero(chosen)
         batch, waited = state.batch(slice(None) if chosen.all() else rows), ~ahead[rows]
         earlier = Earlier(np.full(len(rows), np.inf), np.zeros((len(rows), self.task.sizes[1])))
-        earlier.predictions[waited], earlier.caches[waited] = snapshot.cached[:, 0], snapshot.cached[:, 1:]
+        earlier.predictions[waited], earlier.caches[waited] = (
+            snapshot.cached[:, 0],
+            snapshot.cached[:, 1:],
+        )
         learners = Learners(batch, dict(snapshot.learned), self.progress)
         issuing = self.to_issue is not None and (self.to_issue & ahead).any()
         outputs = self.task.predict(learners, earlier, Wanted(weights=issuing))
@@ -97,4 +106,6 @@ def rewound(task: Resumable, state: State, stale: Flags) -> State:
     if stale.all() or not stale.any():
         return replace(state, head=checkpoint) if stale.any() else state
     checkpoint = checkpoint._replace(learned=checkpoint.learned or state.untaught(task))
-    return replace(state, head=head.taking(checkpoint, stale, stale[state.journal.series], state.pools))
+    return replace(
+        state, head=head.taking(checkpoint, stale, stale[state.journal.series], state.pools)
+    )

@@ -15,9 +15,8 @@ from hannan.state.job import Job
 from hannan.state.journal import Journal
 from hannan.state.merging import Merged, merge
 from hannan.state.replay import Replay, rewound, without_settled_rows
-from hannan.state.snapshot import DONE, WAITING
+from hannan.state.snapshot import DONE
 from hannan.state.state import State
-from hannan.state.undo import before_run
 from hannan.tables import Panel
 from hannan.tasks.batch import NO_ROWS, Batch, Outputs
 from hannan.tasks.task import Resumable
@@ -31,7 +30,9 @@ class Visit:
     """One run of a job."""
 
     job: Job  # as it is before the run, but with the table's new columns
-    retry: bool = False  # the run is the latest over again, so the state first takes that back
+    digest: str = ""  # of the table
+    known_names: int = 0  # how many of the job's columns are not new
+    retry: bool = False  # the run is the latest over again, from where that one started
     withdraw: bool = False
     allow_jump: bool = False
 
@@ -52,8 +53,6 @@ def resume(
     progress: Progress | None,
 ) -> Resumed:
     job, run = visit.job, visit.job.next_run
-    if state and visit.retry:
-        state = before_run(task, state, run)
     known_series = len(state.pools) if state else 0
     state = replace(state, earlier=None) if state else empty_state(task, job.settings, panel, batch)
     state, table = align(task, state, job.names, panel, batch, run)
@@ -121,14 +120,12 @@ class JumpError(CellError):
 def _counted(before: State, after: State, merged: Merged) -> Changes:
     journal, rows = after.journal, len(before.journal.time)
     learned = (after.head.stages == DONE) & journal.has_outcome & journal.is_issued
-    waiting = journal.is_issued & ~learned & (after.checkpoint.stages != DONE)
-    waiting &= (after.head.stages == WAITING) | ~journal.has_outcome
     learned[:rows] &= (before.head.stages != DONE) | ~before.journal.has_outcome
     return replace(
         merged.changes,
         forecasts=int((merged.to_issue & journal.is_issued).sum()),
         learned=int(learned.sum()),
-        waiting=int(waiting.sum()),
+        waiting=int(after.is_waiting.sum()),
     )
 
 
@@ -162,9 +159,18 @@ def _for_table(
             values[table_row[rows[now]]] = found[now, :width]
         return values
 
-    issued, outcomes = remembered(journal.issued), remembered(np.where(merged.arrived, journal.outcome, np.nan))
+    issued, outcomes = (
+        remembered(journal.issued),
+        remembered(np.where(merged.arrived, journal.outcome, np.nan)),
+    )
     revised = None if given.revised is None else np.where(np.isnan(outcomes), np.nan, given.revised)
-    batch = replace(given, names=state.names, inputs=remembered(journal.inputs), outcomes=outcomes, revised=revised)
+    batch = replace(
+        given,
+        names=state.names,
+        inputs=remembered(journal.inputs),
+        outcomes=outcomes,
+        revised=revised,
+    )
     members = replay.task.member_count * from_the_start
     return batch, Outputs(
         issued,

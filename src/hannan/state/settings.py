@@ -1,40 +1,33 @@
 """The options that a state was made with, as plain data."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from hannan.errors import InputError
-from hannan.losses.forecast import NAMES, PINBALL
+from hannan.losses.forecast import ITSELF, ForecastLoss, forecast_loss
+from hannan.losses.label import label_loss
 from hannan.names import loose_name
 from hannan.tables import Roles
-from hannan.tasks.learn import LinearMethod
+from hannan.tasks.allocate import Allocate
+from hannan.tasks.combine import Combine
+from hannan.tasks.learn import Learn, LinearMethod
 from hannan.tasks.method import Method
 from hannan.tasks.rules import RULES, Rule
+from hannan.tasks.task import Resumable
 
 
-def method_settings(method: Method | LinearMethod, interval: float | None) -> dict[str, Any]:
-    if isinstance(method, LinearMethod):
-        return {
-            "rule": f"linear {method.rule}",
-            "rate": None if method.rate is None else float(method.rate),
-            "loss": method.loss_name,
-            "quantile": method.loss.level if method.loss.kind == PINBALL else None,
-            "class": list(method.classes),
-        }
-    names = [name for name, kind in RULES.items() if type(method.rule) is kind]
-    if not names:
-        raise InputError("only the built-in rules can be saved")
-    rule: Any = method.rule
-    return {
-        "rule": names[0],
-        **{name: None if value is None else float(value) for name, value in asdict(rule).items()},
-        "gradient": bool(method.on_gradient),
-        "loss": NAMES[method.loss.kind],
-        "quantile": method.loss.level if method.loss.kind == PINBALL else None,
-        "interval": None if interval is None else float(interval),
-    }
+def task_of(settings: Mapping[str, Any]) -> Resumable:
+    if "class" in settings:
+        return Learn(linear_method_of(settings))
+    name, level = settings["rule"], settings["quantile"]
+    if settings["loss"] == "given":
+        return Allocate(
+            rule_name=name, method=Method(rule_of(settings), ForecastLoss(ITSELF), True)
+        )
+    loss = forecast_loss(settings["loss"], 0.5 if isinstance(level, str) else level)
+    method = Method(rule_of(settings), loss, settings["gradient"], bool(settings["pool"]))
+    return Combine(rule_name=name, method=method, interval=settings["interval"])
 
 
 def rule_of(settings: Mapping[str, Any]) -> Rule:
@@ -42,7 +35,13 @@ def rule_of(settings: Mapping[str, Any]) -> Rule:
     return kind(**{name: settings[name] for name in kind.__dataclass_fields__ if name in settings})
 
 
-def table_settings(roles: Roles, pool: list[str], delay: int) -> dict[str, Any]:
+def linear_method_of(settings: Mapping[str, Any]) -> LinearMethod:
+    loss = label_loss(settings["loss"], settings["quantile"]).loss
+    rule = settings["rule"].removeprefix("linear ")
+    return LinearMethod(rule, loss, settings["rate"], settings["class"])
+
+
+def table_settings(roles: Roles, pool: Sequence[str], delay: int) -> dict[str, Any]:
     single = {"target": roles.target, "time": roles.time, "known_at": roles.known_at}
     several = {"pool": pool, "by": roles.by, "id": roles.id}
     return {

@@ -36,7 +36,9 @@ class Snapshot(NamedTuple):
         for name, fresh in untaught.items() if self.learned else ():
             saved, learned[name] = self.learned[name], fresh.copy()
             shared = [*map(slice, np.minimum(saved.shape, fresh.shape)[1:])]
-            learned[name][pools if name.startswith("pools/") else series, *shared] = saved[:, *shared]
+            learned[name][pools if name.startswith("pools/") else series, *shared] = saved[
+                :, *shared
+            ]
         return self._replace(learned=learned)
 
     def taking(self, other: "Snapshot", chosen: Flags, rows: Flags, pools: Ints) -> "Snapshot":

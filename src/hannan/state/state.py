@@ -16,7 +16,7 @@ from hannan.arrays import Flags, Ints
 from hannan.protocol.schedule import Timing
 from hannan.state.forgotten import Forgotten
 from hannan.state.journal import NO_EDITS, Edits, Journal
-from hannan.state.snapshot import AHEAD, Snapshot
+from hannan.state.snapshot import AHEAD, DONE, Snapshot
 from hannan.tables.groups import group_series
 from hannan.tables.keys import number_keys
 from hannan.tasks.batch import Batch
@@ -46,12 +46,19 @@ class State:
         """Each series' pool. A series on its own is a pool of one."""
         if not self.settings["pool"]:
             return np.arange(len(self.forgotten.count))
+        assert self.series_keys is not None
         return group_series(self.series_keys, self.settings["pool"])
 
     @cached_property
     def present(self) -> Ints:
         """For each series, the time of the latest forecast in its pool."""
         return self.journal.latest(self.journal.is_issued, self.pools)
+
+    @property
+    def is_waiting(self) -> Flags:
+        """The rows that have been forecast, and may yet be learned from."""
+        unlearned = (self.head.stages != DONE) | ~self.journal.has_outcome
+        return self.journal.is_issued & unlearned & (self.checkpoint.stages != DONE)
 
     def reach_of(self, snapshot: Snapshot) -> Ints:
         """For each series, the latest time that its pool's learners have predicted."""
@@ -62,10 +69,16 @@ class State:
         if keys is not None and isinstance(self.settings["quantile"], str):
             levels = keys[:, -1].to_numpy()
         if keys is not None and levels is not None and np.ptp(levels) > 0 and len(journal.time):
-            parts = group_series(keys, keys.columns[-1:])[journal.series], journal.time, journal.rank
+            parts = (
+                group_series(keys, keys.columns[-1:])[journal.series],
+                journal.time,
+                journal.rank,
+            )
             targets = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])[0]
         known_at = journal.known_at if self.is_dated else None
-        timing = Timing(journal.series, journal.time, known_at, journal.rank, self.settings["delay"])
+        timing = Timing(
+            journal.series, journal.time, known_at, journal.rank, self.settings["delay"]
+        )
         return Batch(
             self.names,
             journal.inputs,
@@ -77,8 +90,13 @@ class State:
             known_series=len(self.pools),
         )
 
-    def untaught(self, task: Resumable) -> Learned:
-        return task.untaught(Learners(self.batch(slice(0))))
+    def untaught(self, task: Resumable, one: bool = False) -> Learned:
+        """Its learners, or just `one` of them, as they were before their first row."""
+        batch = self.batch(slice(0))
+        if one:
+            pools = None if batch.pools is None else np.zeros(1, np.int64)
+            batch = replace(batch, pools=pools, levels=None, known_series=1)
+        return task.untaught(Learners(batch))
 
     def of_rows(self, kept: Flags) -> "State":
         if kept.all():

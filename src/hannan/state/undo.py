@@ -8,12 +8,11 @@ from hannan.arrays import Flags
 from hannan.errors import InputError
 from hannan.state.snapshot import AHEAD, DONE
 from hannan.state.state import State
-from hannan.tasks.task import Resumable
 
 REBUILD = "to rebuild, run the whole corrected history with a new state file"
 
 
-def before_run(task: Resumable, state: State, run: int) -> State | None:
+def before_run(state: State, run: int) -> State | None:
     """The state as that run found it, if it is the latest. None if it had no series then."""
     if state.run != run:
         return state

@@ -71,13 +71,13 @@ def read_labels(table: Table, name: str) -> pl.Series:
     """Classes as they are written, but whole numbers as integers."""
     cells = table.cells.get_column(name)
     if holds_classes(table, name):
-        return cells if cells.dtype == pl.Boolean else _spelled_alike(table, name)
+        return cells if cells.dtype == pl.Boolean else spelled_alike(table, name)
     numbers = pl.Series(name, table.numbers([name])[:, 0], nan_to_null=True)
     whole = numbers.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(numbers).all() else numbers
 
 
-def _spelled_alike(table: Table, name: str) -> pl.Series:
+def spelled_alike(table: Table, name: str) -> pl.Series:
     """In a text file, values that look the same are the same."""
     text = table.text(name)
     return text.str.normalize("NFC").str.replace_all(r"\s+", " ") if table.separator else text
@@ -142,7 +142,7 @@ def _encode(
 ) -> tuple[list[str], Any]:
     names, ones = list(numeric), []
     for name in texts:
-        text = _spelled_alike(table, name)
+        text = spelled_alike(table, name)
         levels = text.drop_nulls().unique(maintain_order=True)
         rows = text.is_not_null().arg_true().to_numpy()
         codes = text.drop_nulls().cast(pl.Enum(levels)).to_physical().to_numpy()

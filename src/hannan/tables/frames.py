@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -51,20 +52,31 @@ def _from_pandas(frame: Any, notation: Notation) -> Table:
         label = str(index[row : row + 1].tolist()[0])
         return f"row {row}" if label == str(row) else f"row {row} (index {label})"
 
-    def like_input(result: pl.DataFrame) -> Any:
-        if result.height != len(index):
-            return _to_pandas(result, like=frame)
-        # What came from the index goes back as the index, and not as a column as well.
-        beside_index = pl.DataFrame([column for column in result if column.name not in levels])
-        native = _to_pandas(beside_index, like=frame).set_axis(index)
-        for name, dtype in beside_index.schema.items():
-            # Polars knows only named zones, so datetimes go back as the caller gave them.
-            given = originals.get(name)
-            if dtype == pl.Datetime and given is not None and isinstance(given.iloc[0], datetime):
-                native[name] = given.set_axis(index)
-        return native
-
+    datetimes = {
+        name: column
+        for name, column in originals.items()
+        if len(column) and isinstance(column.iloc[0], datetime)
+    }
+    like_input = _AsPandas(type(frame), index, [*levels], datetimes)
     return Table(cells, _SOURCE, notation, place, index_columns=[*levels], like_input=like_input)
+
+
+@dataclass(frozen=True)
+class _AsPandas:
+    kind: type
+    index: Any
+    levels: list[str]  # what came from the index goes back as the index, and not as a column too
+    datetimes: dict[str, Any]  # Polars knows only named zones, so these go back as they were given
+
+    def __call__(self, result: pl.DataFrame) -> Any:
+        if result.height != len(self.index):
+            return _to_pandas(result, self.kind)
+        beside_index = pl.DataFrame([column for column in result if column.name not in self.levels])
+        native = _to_pandas(beside_index, self.kind).set_axis(self.index)
+        for name, dtype in beside_index.schema.items():
+            if dtype == pl.Datetime and name in self.datetimes:
+                native[name] = self.datetimes[name].set_axis(self.index)
+        return native
 
 
 def _index_levels(index: Any) -> dict[str, Any]:
@@ -103,9 +115,9 @@ def _to_polars(native: Any) -> pl.Series:
     return text.set(pl.Series(column.is_null().to_numpy()), None)
 
 
-def _to_pandas(frame: pl.DataFrame, like: Any) -> Any:
+def _to_pandas(frame: pl.DataFrame, kind: type) -> Any:
     """By way of NumPy, since `DataFrame.to_pandas` needs PyArrow."""
-    native = type(like)({column.name: column.to_numpy(writable=True) for column in frame})
+    native = kind({column.name: column.to_numpy(writable=True) for column in frame})
     for name, dtype in frame.schema.items():
         if zone := getattr(dtype, "time_zone", None):
             native[name] = native[name].dt.tz_localize("UTC").dt.tz_convert(zone)

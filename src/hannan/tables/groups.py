@@ -7,16 +7,17 @@ import polars as pl
 
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
+from hannan.names import loose_name
 from hannan.tables.keys import number_keys
 from hannan.tables.panel import Panel
 from hannan.tables.table import Table
 
 
-def group_series(panel: Panel, ignoring: Sequence[str]) -> Ints:
+def group_series(series_keys: pl.DataFrame, ignoring: Sequence[str]) -> Ints:
     """A code for each series, shared by those that differ only in these keys."""
-    assert panel.series_keys is not None
-    kept = [key for key in panel.series_keys if key.name not in ignoring]
-    return number_keys(kept)[0] if kept else np.zeros(panel.series_keys.height, dtype=np.int64)
+    ignored = set(map(loose_name, ignoring))
+    kept = [key for key in series_keys if loose_name(key.name) not in ignored]
+    return number_keys(kept)[0] if kept else np.zeros(series_keys.height, dtype=np.int64)
 
 
 def group_quantiles(table: Table, panel: Panel, outcomes: Floats) -> Ints | None:
@@ -26,7 +27,7 @@ def group_quantiles(table: Table, panel: Panel, outcomes: Floats) -> Ints | None
         return None
     if panel.time is None:
         raise InputError("several quantile levels need --time, to tell which rows belong together")
-    series = group_series(panel, panel.series_keys.columns[-1:])[panel.series]
+    series = group_series(panel.series_keys, panel.series_keys.columns[-1:])[panel.series]
     parts = [part for part in (series, panel.time, panel.rank) if part is not None]
     targets, _ = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])
     first = np.unique(targets, return_index=True)[1][targets]

@@ -11,7 +11,7 @@ import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
 from hannan.errors import InputError
-from hannan.protocol.schedule import Timing, due_turns, plan
+from hannan.protocol.schedule import Timing, due_steps, plan
 from hannan.tables.hints import names_a_horizon, unit_of
 from hannan.tables.horizons import (
     find_reach,
@@ -162,7 +162,7 @@ class PlannedRun:
     def _turns(self) -> tuple[Ints, Ints]:
         """The row of each turn, and the first turn that learns from it."""
         schedule = plan(len(self.table), self.timing)
-        due = due_turns(schedule)
+        due = due_steps(schedule)
         if self.outcomes is not None:
             due[np.isnan(self.outcomes[schedule.order])] = schedule.rows
         return schedule.order, due

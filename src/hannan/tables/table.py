@@ -24,6 +24,10 @@ ROW = "\0row"  # for a column of row numbers, since no user's column has this na
 _COLUMNS_LISTED = 20
 
 
+def as_it_is(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     cells: pl.DataFrame
@@ -32,7 +36,7 @@ class Table:
     place: Callable[[int], str]  # a row as the user sees it, such as "line 7"
     separator: str | None = None  # of a text file, whose cells were all strings
     index_columns: Sequence[str] = ()  # those that were a pandas index
-    like_input: Callable[[pl.DataFrame], Any] = lambda frame: frame
+    like_input: Callable[[pl.DataFrame], Any] = as_it_is
     left_out: Mapping[str, str] = field(default_factory=dict)  # what a layout dropped, and why
     notes: Sequence[str] = ()  # sentences for the summary: what was skipped, and what assumed
 

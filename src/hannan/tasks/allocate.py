@@ -32,7 +32,9 @@ class Allocate(Weighing):
         series = batch.schedule.series[batch.schedule.order]
         lengths = batch.rounds[np.append(np.flatnonzero(np.diff(series)), -1)]
         if lengths.min() < lengths.max():
-            raise InputError("hedge sets its rate by the series' length, and those differ: give --rate")
+            raise InputError(
+                "hedge sets its rate by the series' length, and those differ: give --rate"
+            )
         rule = Hedge(math.sqrt(8 * math.log(len(batch.names)) / lengths[0]), loss_range=1)
         return replace(self, method=replace(self.method, rule=rule))
 
@@ -84,7 +86,7 @@ class Allocate(Weighing):
 
     def _drawn(self, batch: Batch, weights: Floats) -> Ints:
         """One expert for each row, with the weights as chances; -1 where there are none."""
-        seed = [self.draw, *batch.place] if batch.place else self.draw
+        seed: Any = [self.draw, *batch.place] if batch.place else self.draw
         chances, order = np.random.default_rng(seed).random(len(weights)), batch.schedule.order
         if len(order):  # so that the draws do not depend on the file's order
             chances[order] = chances.copy()

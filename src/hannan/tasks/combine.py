@@ -24,8 +24,6 @@ from hannan.tasks.weighing import Weighing
 class Combine(Weighing):
     """A row's cache is the rule's, and then the interval tracker's."""
 
-    interval: float | None = None
-
     @property
     def sizes(self) -> tuple[int, int]:
         tracked = conformal.CACHE_SIZE * bool(self._trackers)
@@ -77,4 +75,6 @@ class Combine(Weighing):
     @cached_property
     def _trackers(self) -> list[Any]:
         """Quantiles have none, so there is at most one."""
-        return [] if self.interval is None else [conformal.interval_tracker(self.interval, self.loss)]
+        return (
+            [] if self.interval is None else [conformal.interval_tracker(self.interval, self.loss)]
+        )

@@ -10,23 +10,23 @@ import numpy as np
 from hannan.arrays import Floats, refuse_huge
 from hannan.compiling import stack
 from hannan.errors import InputError, require_positive
+from hannan.learners.linear.descent import linear_descent
 from hannan.losses.forecast import LOG, NAMES, PINBALL, ForecastLoss
+from hannan.losses.label import LabelLoss, outputs_for
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
+from hannan.reductions.linear import linear_ensemble
+from hannan.reductions.supervised import OnDense
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
+from hannan.regret.linear import audit_linear
 from hannan.regret.running import Payments, linear_payments
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.features import MOST_FEATURES, Features, refuse_huge_features, sparse_arrays
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.task import Earlier, Resumable, Wanted
-from hannan.learners.linear.descent import linear_descent
-from hannan.losses.label import LabelLoss, outputs_for
-from hannan.reductions.linear import linear_ensemble
-from hannan.reductions.supervised import OnDense
-from hannan.regret.linear import audit_linear
 
 RULES = ("auto", "ogd")
 
@@ -38,7 +38,6 @@ class LinearMethod:
     rate: float | None = None
     classes: Sequence[Any] = ()
     averages: bool = False  # whether `ogd` pays to keep its average
-
 
     def __post_init__(self) -> None:
         if self.rule not in RULES:
@@ -111,7 +110,9 @@ class Learn(Resumable):
         batch, outputs = learners.batch, self.method.outputs
         chances = np.full((len(batch) * (outputs > 1), outputs), np.nan)
         detail = Detail(chances, earlier=earlier.predictions, caches=earlier.caches)
-        predictions = learners.run(self._models(batch), batch.inputs, 0, detail, wrap=_reading(batch))
+        predictions = learners.run(
+            self._models(batch), batch.inputs, 0, detail, wrap=_reading(batch)
+        )
         if not np.isfinite(predictions).all():
             refuse_huge_features(Features(batch.inputs, len(batch.names), batch.sparse))
             row = int(np.isfinite(predictions).argmin())

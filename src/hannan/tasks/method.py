@@ -1,7 +1,7 @@
 """A rule and a loss as a forecaster: what the whole-table run and the live object share."""
 
-from typing import Any
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from hannan.arrays import Floats
 from hannan.errors import InputError
@@ -37,7 +37,10 @@ class Method:
         rule: Any = self.rule
         return {
             "rule": names[0],
-            **{name: None if value is None else float(value) for name, value in asdict(rule).items()},
+            **{
+                name: None if value is None else float(value)
+                for name, value in asdict(rule).items()
+            },
             "gradient": bool(self.on_gradient),
             "loss": NAMES[self.loss.kind] if self.loss.kind >= 0 else "given",
             "quantile": self.loss.level if self.loss.kind == PINBALL else None,

@@ -14,9 +14,9 @@ from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
 from hannan.reductions.supervised import Model, OnDense
-from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.features import MOST_FEATURES, Features, sparse_arrays
 from hannan.tasks.learn import LinearMethod
+from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.vocabulary import Vocabulary
 from hannan.tasks.waiting import Waiting
 

@@ -47,7 +47,7 @@ class Scoring:
     def scored(self, forecasts: Floats, span: Span | None = None) -> Scored:
         batch = self.batch
         span = span or Span(slice(0, batch.series_count), slice(0, len(batch)))
-        levels: Any = self._levels[span.series].copy()
+        levels: Any = self.levels[span.series].copy()
         losses = stack([self.loss], np.zeros(len(levels), int))._replace(level=levels)
         data = self._experts, batch.scored_outcomes, forecasts
         return select_scored(losses, batch.schedule, span, (batch.rounds, batch.due), *data)
@@ -80,7 +80,9 @@ class Scoring:
         batch, count = self.batch, self.batch.series_count
         steps = max(_CELLS_TO_A_SPAN // batch.inputs.shape[1], 1)
         _ = batch.rounds, batch.due, self._experts  # worked out once, before the threads need them
-        return reduce(add, side_by_side(examine, spans(batch.schedule, np.arange(count), count, steps)))
+        return reduce(
+            add, side_by_side(examine, spans(batch.schedule, np.arange(count), count, steps))
+        )
 
     def _examine(self, scored: Scored, asked: Questions) -> Findings:
         batch, totals, count = self.batch, tally(scored), len(scored.outcomes)
@@ -92,7 +94,9 @@ class Scoring:
             guarantee=Guarantee("none claimed"),
             experts=expert_records(totals, batch.names),
             quantiles=quantile_records(scored, totals.run) if quantiles else None,
-            weighted_interval_score=None if batch.targets is None or not count else 2 * loss / count,
+            weighted_interval_score=None
+            if batch.targets is None or not count
+            else 2 * loss / count,
         )
         if not (count and asked.switches):
             return Findings(audit)
@@ -103,6 +107,6 @@ class Scoring:
         return admit_forecasts(self.loss, self.batch.inputs)
 
     @cached_property
-    def _levels(self) -> Floats:
+    def levels(self) -> Floats:
         given = self.batch.levels
         return np.full(self.batch.series_count, self.loss.level) if given is None else given

@@ -23,7 +23,9 @@ class Waiting(dict[Hashable, Row]):
             return
         if key is None and self:
             oldest = next(iter(self))
-            raise InputError(f"only rows with a key are waiting: pass the key, such as key={oldest!r}")
+            raise InputError(
+                f"only rows with a key are waiting: pass the key, such as key={oldest!r}"
+            )
         if key is None:
             raise InputError("no row is waiting for an outcome: call predict first")
         raise InputError(f"no row with the key {key!r} is waiting for an outcome")

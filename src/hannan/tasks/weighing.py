@@ -10,11 +10,12 @@ import numpy as np
 from hannan.arrays import Floats, read_only
 from hannan.errors import InputError
 from hannan.learners.base import ExpertRule
-from hannan.losses.forecast import ForecastLoss, admit_forecasts
+from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts
 from hannan.protocol.driver import Detail
 from hannan.regret.audit import Audit, Comparator, Questions
 from hannan.regret.claims import expert_claim, member_claim
 from hannan.regret.findings import Findings
+from hannan.regret.record import empty_record, findings_of, with_rows
 from hannan.regret.revisions import unless_revised
 from hannan.regret.running import Payments, expert_payments
 from hannan.regret.scored import Scored
@@ -31,6 +32,7 @@ class Weighing(Resumable):
     rule_name: str
     method: Method
     prior: Prior = None
+    interval: float | None = None
     restarts: Sequence[int] = ()  # rounds before which every series starts afresh
     has_weights = True
 
@@ -65,7 +67,19 @@ class Weighing(Resumable):
         return Outputs(batch.in_order(predictions)[:, None], predictions, caches, weights)
 
     def untaught(self, learners: Learners) -> Learned:
-        return learners.untaught(self._forecasters(learners.batch))
+        batch = learners.batch
+        record = empty_record(batch.series_count, len(batch.names))
+        return learners.untaught(self._forecasters(batch)) | record
+
+    def recorded(self, record: Learned, batch: Batch, outputs: Outputs) -> Learned:
+        record = empty_record(batch.series_count, len(batch.names)) | record
+        scored = Scoring(self.loss, batch).scored(outputs.forecasts)
+        return with_rows(record, scored, outputs.issued[scored.rows, 1:], self.interval)
+
+    def lifetime(self, record: Learned, batch: Batch) -> Findings:
+        """The audit of a job's whole life. `batch` has its series, and need have no rows."""
+        levels = Scoring(self.loss, batch).levels if self.loss.kind == PINBALL else None
+        return findings_of(record, batch.names, levels, self.interval)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         asked = replace(asked, segments=asked.segments or self.restarts)
@@ -86,7 +100,7 @@ class Weighing(Resumable):
         return dict(zip(names, prior_weights(self.prior, names).tolist(), strict=True))
 
     def with_prior(self, prior: dict[str, float]) -> Self:
-        return replace(self, prior=prior)
+        return replace(self, prior=prior or None)
 
     @property
     def member_count(self) -> int:

@@ -1,16 +1,20 @@
-"""What the driver tells its workers, and what they report."""
+"""What the executor tells its workers, and what they report."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hannan.api.parted.reading import Reading
 from hannan.arrays import Ints
+from hannan.engine.partitions.reading import Reading
+from hannan.regret.audit import Questions
 from hannan.regret.findings import Findings
 from hannan.report.overview import Overview
+from hannan.state.file import Partition
+from hannan.state.job import Job
+from hannan.state.resume import Visit
 
 
 def with_rows(bounds: Ints) -> list[int]:
@@ -18,24 +22,30 @@ def with_rows(bounds: Ints) -> list[int]:
     return np.flatnonzero(np.diff(bounds)).tolist()
 
 
-class SavedParts(NamedTuple):
+class Ahead(NamedTuple):
+    """What to work out in the same pass as the predictions."""
+
+    weights: bool = False
+    audit: Questions | None = None
+
+
+class Saved(NamedTuple):
     """The state that a run starts from."""
 
     path: Path  # what errors call it
-    settings: dict[str, Any]
-    files: list[Path | None]
-    absent: list[str]  # its experts that the table lacks
-    retry: bool
+    job: Job
+    partitions: Sequence[Partition]
+    visit: Visit
 
 
 @dataclass(frozen=True)
 class Plan:
     reading: Reading
     bounds: Ints  # of the slices
-    parts: int
+    partitions: int
     folder: Path
-    state: SavedParts | None = None
-    sizes: Sequence[int] = ()  # each part's rows, once they are dealt
+    sizes: Sequence[int] = ()  # each partition's rows, once they are shuffled
+    saved: Saved | None = None
 
     @property
     def filled(self) -> list[int]:
@@ -48,20 +58,20 @@ class Plan:
         return self.folder / f"{kind}-{name}"
 
 
-class Dealt(NamedTuple):
-    """What a slice tells the driver. Both add up over the slices."""
+class Shuffled(NamedTuple):
+    """What a slice reports. Both add up over the slices."""
 
-    sizes: Ints  # its rows in each part
+    sizes: Ints  # its rows in each partition
     checksum: int  # of its rows in any order, by which a retry is known
 
 
-class Summary(NamedTuple):
-    """What a part tells the driver. One that the table has no rows for says only the last three."""
+class Done(NamedTuple):
+    """What a partition reports. One that the table has no rows for says only the last two."""
 
     overview: Overview | None = None
     findings: Findings | None = None
+    names: Sequence[Hashable] = ()
     has_offset: bool = False
     results: Sequence[str] = ()  # the names of its files of results
-    state_file: Path | None = None
-    settings: dict[str, Any] | None = None  # if the state has changed
+    state: Partition = None
     waiting: int = 0

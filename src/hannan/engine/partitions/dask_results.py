@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from hannan.api.parted.scratch import Scratch
+from hannan.engine.partitions.scratch import Scratch
 from hannan.errors import InputError
 from hannan.tables import as_table
 

@@ -1,4 +1,4 @@
-"""The folder in which a run keeps its parts."""
+"""The folder in which a run keeps its partitions."""
 
 import shutil
 import tempfile
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -20,6 +21,16 @@ class Scratch:
         with using(Path(within or tempfile.gettempdir())):
             self.path = Path(tempfile.mkdtemp(prefix=".hannan-", dir=within)).resolve()
         self.remove = weakref.finalize(self, _delete, self.path)
+
+    def beside(self) -> "Scratch":
+        return Scratch(self.path.parent)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scratch, (None,), {file.name: file.read_bytes() for file in self.path.iterdir()}
+
+    def __setstate__(self, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            (self.path / name).write_bytes(content)
 
 
 def _delete(folder: Path) -> None:

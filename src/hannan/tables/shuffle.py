@@ -1,4 +1,4 @@
-"""Dealing a table's rows into parts by their keys, in files from which one part can be read."""
+"""Shuffling a table's rows into partitions by their keys, through files on disk."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,8 +15,8 @@ from hannan.arrays import Ints
 from hannan.tables.keys import number_keys
 
 
-def part_of(keys: Sequence[pl.Series], rows: int, parts: int) -> Ints:
-    """Each row's part, of a number of parts that is a power of 2.
+def partition_of(keys: Sequence[pl.Series], rows: int, parts: int) -> Ints:
+    """Each row's partition, of a number of them that is a power of 2.
 
     Saved states rely on this, so it is written out here and may never change. It reads a key as
     text, because a key's type can differ from one day's file to the next.
@@ -28,7 +28,7 @@ def part_of(keys: Sequence[pl.Series], rows: int, parts: int) -> Ints:
     return (_scrambled(total) % np.uint64(parts)).astype(np.int64)
 
 
-def write_dealt(path: Path, rows: pl.DataFrame, places: Ints, count: int) -> None:
+def write_shuffled(path: Path, rows: pl.DataFrame, places: Ints, count: int) -> None:
     """The file holds `count` + 1 offsets, and then the rows for each place as an Arrow stream."""
     bounds = np.append(0, np.bincount(places, minlength=count).cumsum())
     if (places[1:] < places[:-1]).any():
@@ -44,7 +44,7 @@ def write_dealt(path: Path, rows: pl.DataFrame, places: Ints, count: int) -> Non
         file.write(np.array(offsets, dtype="<i8").tobytes())
 
 
-def read_dealt(paths: Iterable[Path], place: int) -> pl.DataFrame | None:
+def read_shuffled(paths: Iterable[Path], place: int) -> pl.DataFrame | None:
     """The rows that these files hold for one place, in the files' order."""
     pieces = []
     for path in paths:

@@ -1,0 +1,85 @@
+"""What every command on a table does: check its outputs, make its call, write, and print."""
+
+import json
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from hannan.cli.waiting import showing_progress
+
+_OUTPUTS = "out", "weights", "json", "report", "hub_out"
+
+
+def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
+    """`call` is given the table, and the options that commands share as keywords."""
+    from hannan.engine.execute import RunOptions
+    from hannan.report.summary import summarise
+    from hannan.state.file import StateFile
+
+    given = context.params
+    table, as_json = Path(given["table"]), given["json"] == "-"
+    paths = {name: Path(given[name]) for name in (*_OUTPUTS, "state") if given.get(name)}
+    if as_json:
+        del paths["json"]
+    _check(table, paths)
+    shared = {name: given[name] for name in RunOptions.__annotations__ if name in given}
+    shared["scratch"] = (
+        given["scratch"] or ("out" in paths and paths["out"].resolve().parent) or None
+    )
+    asked: dict[str, Any] = {name: given[name] for name in ("switches", "seed") if name in given}
+    asked["segments"] = given.get("segment") or ()
+    wants_weights = "weights" in paths or (context.info_name == "allocate" and "out" in paths)
+    shared["prepare"] = {"weights": wants_weights, "report": "report" in paths, "audit": asked}
+
+    # The state is replaced last, so a run that fails anywhere can simply be repeated.
+    with (
+        showing_progress() as progress,
+        StateFile(paths["state"]) if "state" in paths else nullcontext() as held,
+    ):
+        run = call(table, **shared | ({"state": held} if held else {}), progress=progress)
+        overview, audit = run.overview(), run.audit(**asked)
+        facts = json.dumps(asdict(overview) | audit.to_dict(), indent=2) if given["json"] else ""
+        _write(table, paths, run, audit, asked, facts)
+    print(facts if as_json else summarise(overview, audit))
+
+
+def _check(table: Path, paths: dict[str, Path]) -> None:
+    """Refuse a bad destination before the work, not after it."""
+    from hannan.api.run import check_report_name
+    from hannan.tables import check_outputs
+    from hannan.tables.layouts.hub.submission import check_submission
+
+    if "report" in paths:
+        check_report_name(paths["report"])
+    tables = [paths[name] for name in ("out", "weights") if name in paths]
+    others = [paths[name] for name in ("json", "report", "state") if name in paths]
+    check_outputs(tables, others, table)
+    if "hub_out" in paths:
+        check_submission(table, paths["hub_out"], [*tables, *others])
+
+
+def _write(
+    table: Path, paths: dict[str, Path], run: Any, audit: Any, asked: dict[str, Any], facts: str
+) -> None:
+    """Every file, or none."""
+    from hannan.tables import write_outputs
+    from hannan.tables.formats.files import STANDARD_INPUT
+    from hannan.tables.layouts.hub.submission import prepare_submission
+
+    files: dict[Path, Any] = {}
+    for name in paths.keys() & {"out", "weights"}:
+        files[paths[name]] = run._content(paths[name], weights=name == "weights")
+    if "json" in paths:
+        files[paths["json"]] = facts + "\n"
+    if "hub_out" in paths:
+        files |= prepare_submission(run.to_frame(), table, paths["hub_out"], audit.experts)
+    if "report" in paths:
+        from hannan.report.page import render_page
+
+        source = None if table == STANDARD_INPUT else table.resolve().name
+        files[paths["report"]] = render_page(run._story(audit, asked, source))
+    write_outputs(files)

@@ -1,0 +1,24 @@
+"""A job's record up to this moment."""
+
+import numpy as np
+
+from hannan.regret.findings import Findings
+from hannan.state.snapshot import WAITING
+from hannan.state.state import State
+from hannan.tasks.batch import Outputs
+from hannan.tasks.learners import Learned
+from hannan.tasks.weighing import Weighing
+
+
+def lifetime_record(task: Weighing, state: State) -> Learned:
+    """The head's, with the outcomes that have come and are not yet learned from."""
+    head, rows = state.head, np.flatnonzero(state.head.stages == WAITING)
+    record = head.learned or state.untaught(task)
+    if not len(rows):
+        return record
+    outputs = Outputs(state.journal.issued[rows], head.cached[:, 0], head.cached[:, 1:])
+    return task.recorded(record, state.batch(rows), outputs)
+
+
+def lifetime_findings(task: Weighing, state: State) -> Findings:
+    return task.lifetime(lifetime_record(task, state), state.batch(slice(0)))
