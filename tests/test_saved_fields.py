@@ -13,6 +13,7 @@ from hannan.compiling import saved_arrays, stack
 from hannan.learners import conformal
 from hannan.losses.forecast import LOG, SQUARE, ForecastLoss
 from hannan.reductions.auto import Auto
+from hannan.reductions.supervised import OnDense
 from hannan.state.format1_models import upgrade_caches, upgrade_models
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.method import Method
@@ -32,6 +33,8 @@ CASES = [*METHODS, "interval"]
 def fresh(case):
     if case == "interval":
         return conformal.interval_tracker(0.8, LOSS), conformal.CACHE_SIZE
+    if case.startswith("linear"):
+        return OnDense(METHODS[case].model(len(PRIOR))), 0
     return METHODS[case].forecaster(PRIOR.copy()), METHODS[case].cache_size
 
 

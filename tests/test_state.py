@@ -139,29 +139,30 @@ def test_a_retry_repeats_the_run_and_an_overlap_learns_nothing_twice(path):
     assert again.changes.repeated_rows == len(early) + len(late) - len(table)
     assert again.audit().guarantee.verdict == "does not apply"
 
-    old = run(early.filter(pl.col("day") < day(10)), path)
-    assert old.changes.learned == 0
-    assert old.changes.earlier_rows == old.forecast.null_count() > 20
+    with pytest.raises(hannan.InputError, match="no row could be forecast.*rebuild"):
+        run(early.filter(pl.col("day") < day(10)), path)
 
 
-@pytest.mark.parametrize("number", [3, 60])
-def test_a_revised_outcome_is_counted_once_and_not_learned(number, path):
+@pytest.mark.parametrize(("number", "too_late"), [(3, 1), (60, 0)])
+def test_a_revised_outcome_is_counted_once_and_learned_within_the_window(number, too_late, path):
     table = shops(5).with_columns(pl.col("y", "a").fill_null(20))
     past = table.filter(pl.col("day") < day(65))
     run(past, path)
     row = table["day"].search_sorted(day(number))
     revised = table.with_columns(y=pl.when(pl.row_index() == row).then(-5).otherwise("y"))
-    assert run(revised.filter(pl.col("day") < day(66)), path).changes.revised_outcomes == 1
+    changes = run(revised.filter(pl.col("day") < day(66)), path).changes
+    assert (changes.revised_outcomes, changes.revised_too_late) == (1, too_late)
     last = run(revised, path)
     assert last.changes.revised_outcomes == 0
-    same(last.to_frame().tail(20), run(table).to_frame().tail(20))
+    same(last.to_frame().tail(20), run(table if too_late else revised).to_frame().tail(20))
 
 
 def test_empty_rows_for_days_to_come_and_a_corrected_latest_round(path):
     table = shops(6).with_columns(pl.col("a").fill_null(20))
     calendar = table.with_columns(pl.when(pl.col("day") <= day(9)).then(pl.col("y", *EXPERTS)))
-    mistaken = calendar.with_columns(a=pl.when(day=day(9)).then(99).otherwise("a"))
-    run(mistaken, path)
+    calendar = calendar.with_columns(pl.when(pl.col("day") < day(9)).then("y"))
+    run(calendar.with_columns(a=pl.when(day=day(9)).then(99).otherwise("a")), path)
+    run(calendar, path)
     same(run(table, path).to_frame(), run(table).to_frame())
 
 

@@ -135,7 +135,8 @@ class InMemory(Results):
         if all(has or not wants for has, wants in zip(self._recorded, wanted, strict=True)):
             return self._outputs
         outputs = self.task.predict(Learners(self._batch), Earlier(), Wanted(wanted.weights, True))
-        if not np.array_equal(outputs.predictions, self._outputs.predictions, equal_nan=True):
+        again = outputs.predictions, self._outputs.predictions
+        if self.panel is None and not np.allclose(*again, rtol=1e-7, atol=0, equal_nan=True):
             raise InputError("the data has been changed since this run; run it again")
         weights = outputs.weights if wanted.weights else self._outputs.weights
         self._outputs = self._outputs._replace(caches=outputs.caches, weights=weights)
