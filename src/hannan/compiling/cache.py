@@ -24,7 +24,7 @@ import numpy as np
 import platformdirs
 
 # The layers that hold no compiled code: editing them keeps the cache.
-_INTERPRETED = {"api", "cli", "engine", "integrations", "report", "state", "tables"}
+_INTERPRETED = {"api", "cli", "engine", "integrations", "monitor", "report", "state", "tables"}
 
 # Other installs may share the root, so a folder is not dead just because it is not ours.
 _SECONDS_UNUSED = 30 * 24 * 3600

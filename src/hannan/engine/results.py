@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hannan.errors import InputError
+from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
 from hannan.report.overview import Overview
 from hannan.report.story import History
@@ -43,6 +44,9 @@ class Results(ABC):
 
     @abstractmethod
     def audit(self, asked: Questions) -> Audit: ...
+
+    @abstractmethod
+    def health(self) -> Health: ...
 
     def series(self, name: str) -> Any:
         """One column, which is an array if the input was."""

@@ -15,6 +15,8 @@ from hannan.engine.results import Column, Layout, Results
 from hannan.errors import InputError
 from hannan.learners.claims import Assumption, Claim
 from hannan.losses.forecast import ITSELF, NAMES, PINBALL
+from hannan.monitor.health import Health, health_of
+from hannan.monitor.watched import Watched
 from hannan.protocol.driver import Progress
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
@@ -48,9 +50,12 @@ def step(
             return InMemory(inputs, batch, outputs, wanted), None
         assert inputs.panel and isinstance(task, Resumable)
         task = task.with_prior(visit.job.prior)
-        state, changes, batch, outputs = resume(task, batch, inputs.panel, state, visit, progress)
+        state, changes, batch, outputs, watched = resume(
+            task, batch, inputs.panel, state, visit, progress
+        )
     results = InMemory(replace(inputs, task=task), batch, outputs, Wanted(True, True), changes)
     results.retired, results.goes_on = visit.job.retired, bool(visit.job.runs)
+    results.watched = watched
     return results, state
 
 
@@ -70,6 +75,13 @@ class InMemory(Results):
         self.overview = _overview(inputs, batch, outputs, changes)
         self._like_input, self._batch, self._outputs = inputs.like_input, batch, outputs
         self._recorded = recorded
+        keys, clock = (
+            (self.panel.series_keys, self.panel.clock) if self.panel else (None, "whole numbers")
+        )
+        self.watched = Watched(self.task, batch, outputs.issued, None, None, keys, clock)
+
+    def health(self) -> Health:
+        return health_of(self.watched)
 
     def frame(self, layout: Layout) -> Any:
         frame = self.content(layout, Path())

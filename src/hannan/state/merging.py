@@ -18,6 +18,7 @@ class Merged(NamedTuple):
     places: Ints  # each table row's place in its journal; -1 for one that is too old
     to_issue: Flags  # by journal row: it gets a forecast from this run
     arrived: Flags  # by journal row: this run brought the last thing needed to score it
+    told: Flags  # by journal row: this run brought its outcome, or another one
     stale: Flags  # by series: the head has seen a past that is no longer the journal's
     changes: Changes
 
@@ -63,10 +64,11 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     earlier = reopened[journal.time[reopened] < reached[journal.series[reopened]]]
     stale[pools[journal.series[np.concatenate([mine[relearned], earlier, fresh[behind]])]]] = True
 
-    to_issue, arrived = np.zeros((2, len(journal.time)), dtype=bool)
+    to_issue, arrived, is_told = np.zeros((3, len(journal.time)), dtype=bool)
     to_issue[fresh] = arrived[fresh] = True
     to_issue[mine] = may_change & is_open
     arrived[mine] = (told & ~before.has_outcome) | (to_issue[mine] & ~before.is_issued)
+    is_told[fresh], is_told[mine] = new.has_outcome, told
     revised = told & before.has_outcome
     changes = Changes(
         outcomes=int(new.has_outcome.sum() + (told & ~before.has_outcome).sum()),
@@ -86,7 +88,7 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
         each.with_rows_ahead(reopened, len(fresh)) for each in (state.checkpoint, state.head)
     )
     state = replace(state, journal=journal, checkpoint=checkpoint, head=head)
-    return Merged(state, places, to_issue, arrived, stale[pools], changes)
+    return Merged(state, places, to_issue, arrived, is_told, stale[pools], changes)
 
 
 def _is_open(state: State, journal: Journal, rows: Journal) -> Flags:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hannan.arrays import Floats, Ints
 from hannan.errors import CellError
+from hannan.monitor.watched import Watched
 from hannan.protocol.driver import Progress
 from hannan.state.aligning import align, empty_state
 from hannan.state.changes import Changes
@@ -42,6 +43,7 @@ class Resumed(NamedTuple):
     changes: Changes
     batch: Batch  # the table's rows as remembered, with the outcomes that this run may score
     outputs: Outputs
+    watched: Watched
 
 
 def resume(
@@ -86,10 +88,13 @@ def resume(
     )
     state = _with_edits(replace(state, forgotten=forgotten, run=run), before, merged.places)
     shown = _for_table(batch, state, merged, replay, from_the_start=not job.runs)
+    news = (merged.to_issue, merged.told) if job.runs else (None, None)
+    context = state.series_keys, state.clock, job.retired
+    watched = Watched(task, state.batch(slice(None)), journal.issued, *news, *context)
     if is_long:
         state, also_expired = without_settled_rows(replace(state, earlier=before), start)
         expired += also_expired
-    return Resumed(state, replace(changes, expired=expired), *shown)
+    return Resumed(state, replace(changes, expired=expired), *shown, watched)
 
 
 def _refuse_jump(kept: Journal, table: Journal) -> None:

@@ -3,7 +3,8 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from hannan.engine.partitions.scratch import Scratch
 from hannan.engine.partitions.sources import Source
 from hannan.engine.partitions.workers import Threads, Workers
 from hannan.engine.results import Layout, Results
+from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
 from hannan.state.archive import Stored
@@ -54,7 +56,11 @@ class OnDisk(Results):
             ahead.weights,
             [name for done in every for name in done.results],
         )
+        self._health = reduce(add, (done.health for done in every))
         return every
+
+    def health(self) -> Health:
+        return self._health
 
     def audit(self, asked: Questions) -> Audit:
         if all(earlier != asked for earlier, _ in self._audits):

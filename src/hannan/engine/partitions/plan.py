@@ -9,6 +9,7 @@ import numpy as np
 
 from hannan.arrays import Ints
 from hannan.engine.partitions.reading import Reading
+from hannan.monitor.health import Health
 from hannan.regret.audit import Questions
 from hannan.regret.findings import Findings
 from hannan.report.overview import Overview
@@ -73,5 +74,6 @@ class Done(NamedTuple):
     names: Sequence[Hashable] = ()
     has_offset: bool = False
     results: Sequence[str] = ()  # the names of its files of results
+    health: Health = Health()
     state: Partition = None
     waiting: int = 0

@@ -83,7 +83,8 @@ def source_of(
     must = isinstance(workers, Dask) or max(saved, scale.parts or 1) > 1
     if must and request.has_loose_columns:
         raise InputError(
-            "to work in parts, the table must hold its outcomes, and any forecasts to audit: name their columns"
+            "to work in parts, the table must hold its outcomes and any forecasts to audit: "
+            "name their columns"
         )
     may = must or not (scale.parts == 1 or request.has_loose_columns)
 

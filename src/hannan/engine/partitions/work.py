@@ -68,7 +68,12 @@ def run_partition(plan: Plan, in_chunks: bool, ahead: Ahead, partition: int) -> 
             results, state = _step(plan, ahead, (partition,), cells, visit, state)
             findings = results.findings(ahead.audit) if ahead.audit else None
             done = Done(
-                results.overview, findings, results.names, results.has_offset, [str((partition,))]
+                results.overview,
+                findings,
+                results.names,
+                results.has_offset,
+                [str((partition,))],
+                results.health(),
             )
         if plan.saved is None or state is None:
             return done
@@ -164,7 +169,7 @@ def _run_chunks(
         if start
         else state.of_rows(np.zeros(len(state.journal.time), bool))
     )
-    return Done(overview, findings, results.names, has_offset, names), replace(
+    return Done(overview, findings, results.names, has_offset, names, results.health()), replace(
         state, earlier=replace(earlier, earlier=None)
     )
 

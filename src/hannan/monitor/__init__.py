@@ -1,0 +1,1 @@
+"""What a person on duty should be told of a run."""

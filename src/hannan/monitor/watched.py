@@ -1,0 +1,23 @@
+"""The rows that a run is watched on."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from hannan.arrays import Flags, Floats
+from hannan.tasks.batch import Batch
+from hannan.tasks.task import Task
+
+
+class Watched(NamedTuple):
+    """With a state, the remembered rows and the table's. Without one, the table's alone."""
+
+    task: Task
+    batch: Batch
+    issued: Floats
+    new_inputs: Flags | None  # the rows that this run forecast; None if it is the first
+    new_outcomes: Flags | None  # those whose outcomes it brought or revised
+    series_keys: pl.DataFrame | None
+    clock: str  # the scale of the times
+    retired: Sequence[Hashable] = ()
