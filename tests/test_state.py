@@ -139,7 +139,7 @@ def test_a_retry_repeats_the_run_and_an_overlap_learns_nothing_twice(path):
     assert again.changes.repeated_rows == len(early) + len(late) - len(table)
     assert again.audit().guarantee.verdict == "does not apply"
 
-    with pytest.raises(hannan.InputError, match="no row could be forecast.*rebuild"):
+    with pytest.raises(hannan.InputError, match=r"no row could be forecast.*rebuild"):
         run(early.filter(pl.col("day") < day(10)), path)
 
 

@@ -4,6 +4,7 @@ from hannan.api.allocate import AllocateRun, allocate
 from hannan.api.audit import audit
 from hannan.api.combine import CombineRun, combine
 from hannan.api.learn import LearnRun, learn
+from hannan.api.repair import rename_expert, retire_expert, undo_state
 from hannan.api.run import Run
 from hannan.errors import InputError
 from hannan.learners.adagrad import AdaGrad
@@ -112,5 +113,8 @@ __all__ = [
     "minimize",
     "online_to_batch",
     "play",
+    "rename_expert",
+    "retire_expert",
+    "undo_state",
     "write_hub",
 ]

@@ -11,6 +11,7 @@ from hannan.cli.allocate import allocate
 from hannan.cli.audit import audit
 from hannan.cli.combine import combine
 from hannan.cli.learn import learn
+from hannan.cli.state import rename, retire, undo
 from hannan.errors import InputError
 from hannan.names import printable
 
@@ -35,6 +36,11 @@ app = typer.Typer(
 )
 for command in combine, learn, allocate, audit:
     app.command(cls=_NoRepeats)(command)
+
+state_app = typer.Typer(help="Look at a saved state, or put it right.", no_args_is_help=True)
+app.add_typer(state_app, name="state")
+for repair in undo, rename, retire:
+    state_app.command(cls=_NoRepeats)(repair)
 
 
 def main() -> None:

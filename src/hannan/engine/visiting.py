@@ -72,7 +72,9 @@ class Keeping:
 def state_of(partition: Partition, job: Job, path: Path) -> State | None:
     if partition is None:
         return None
-    return unpacked(partition, job, task_of(job.settings).with_prior(job.prior), path)
+    task = task_of(job.settings)
+    state = unpacked(partition, job, task, path)
+    return state.with_names([name for name in state.names if name in job.names], task)  # as undone
 
 
 def starting_state(partition: Partition, saved: Job, visit: Visit, path: Path) -> State | None:

@@ -1,6 +1,6 @@
 """What a state knows about its job as a whole, whichever partition a series is in."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,6 +45,35 @@ class Job:
         prior = {name: weight for name, weight in self.prior.items() if name in names}
         retired = [name for name in self.retired if name in names]
         return replace(self, names=names, prior=prior, retired=retired, runs=self.runs[:-1])
+
+    def without_retry(self) -> "Job":
+        """After a repair, the latest run's table no longer leads to this state."""
+        return replace(self, runs=[run._replace(digest="") for run in self.runs])
+
+    def run_that_brought(self, name: str) -> int:
+        """0 if that run is no longer listed."""
+        later = len(self.names) - self.names.index(name)
+        for run in reversed(self.runs):
+            if (later := later - run.new_names) <= 0:
+                return run.number
+        return 0
+
+    def without_name(self, name: str) -> "Job":
+        brought = self.run_that_brought(name)
+        return replace(
+            self,
+            names=[other for other in self.names if other != name],
+            prior={other: weight for other, weight in self.prior.items() if other != name},
+            retired=[other for other in self.retired if other != name],
+            runs=[r._replace(new_names=r.new_names - (r.number == brought)) for r in self.runs],
+        )
+
+    def renaming(self, old: str, new: str) -> "Job":
+        def now(names: Iterable[str]) -> list[str]:
+            return [new if name == old else name for name in names]
+
+        prior = dict(zip(now(self.prior), self.prior.values(), strict=True))
+        return replace(self, names=now(self.names), prior=prior, retired=now(self.retired))
 
     def admitting(
         self, task: Resumable, settings: dict[str, Any], names: Sequence[Hashable], path: Path

@@ -88,9 +88,18 @@ def resume(
     )
     state = _with_edits(replace(state, forgotten=forgotten, run=run), before, merged.places)
     shown = _for_table(batch, state, merged, replay, from_the_start=not job.runs)
-    news = (merged.to_issue, merged.told) if job.runs else (None, None)
-    context = state.series_keys, state.clock, job.retired
-    watched = Watched(task, state.batch(slice(None)), journal.issued, *news, *context)
+    watched = Watched(
+        task,
+        state.batch(slice(None)),
+        journal.issued,
+        None,
+        None,
+        state.series_keys,
+        state.clock,
+        job.retired,
+    )
+    if job.runs:
+        watched = watched._replace(new_inputs=merged.to_issue, new_outcomes=merged.told)
     if is_long:
         state, also_expired = without_settled_rows(replace(state, earlier=before), start)
         expired += also_expired

@@ -20,9 +20,7 @@ def before_run(state: State, run: int) -> State | None:
         return _without_empty_series(state.earlier)
     if state.settled_run >= run:
         raise InputError(f"that run is older than the state's window; {REBUILD}")
-    state = _reverted(state, state.edits.run == run, state.journal.run == run)
-    latest = np.concatenate([state.journal.run, state.edits.run, [0]]).max()
-    return _without_empty_series(replace(state, run=int(latest)))
+    return _reverted(state, state.edits.run == run, state.journal.run == run)
 
 
 def up_to(state: State, time: int) -> State | None:
@@ -31,14 +29,16 @@ def up_to(state: State, time: int) -> State | None:
     if (later & (state.checkpoint.stages != AHEAD)).any():
         raise InputError(f"that time is before the state's window; {REBUILD}")
     edits = (state.edits.time > time) & (state.checkpoint.stages[state.edits.row] != DONE)
-    return _without_empty_series(replace(_reverted(state, edits, later), earlier=None))
+    return _reverted(replace(state, earlier=None), edits, later)
 
 
-def _reverted(state: State, edits: Flags, rows: Flags) -> State:
+def _reverted(state: State, edits: Flags, rows: Flags) -> State | None:
     """The head is left at the checkpoint, and catches up when it is next needed."""
     journal = state.edits.take(edits).reverted(state.journal)
     state = replace(state, journal=journal, edits=state.edits.take(~edits), head=state.checkpoint)
-    return state.of_rows(~rows)
+    state = state.of_rows(~rows)
+    latest = np.concatenate([state.journal.run, state.edits.run, [state.settled_run]]).max()
+    return _without_empty_series(replace(state, run=int(latest)))
 
 
 def _without_empty_series(state: State) -> State | None:
