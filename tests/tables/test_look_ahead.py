@@ -146,6 +146,82 @@ def test_what_contradicts_nothing_runs():
     assert len(run(frame.drop(columns="issued"), by="k", ignore="k").forecast) == len(frame)
 
 
+DESCRIPTIONS = {
+    "exported": lambda days: pd.Timestamp("2025-01-01"),
+    "opened": lambda days: pd.Timestamp("2015-01-01"),
+    "joined": lambda days: pd.Timestamp("2020-01-01") + pd.to_timedelta(days.index % 7, "D"),
+    "week ending": lambda days: days.dt.to_period("W-SAT").dt.end_time.dt.normalize(),
+    "month end": lambda days: days + pd.offsets.MonthEnd(0),
+}
+
+
+@pytest.mark.parametrize("name", DESCRIPTIONS)
+def test_a_date_that_only_describes_its_row_changes_nothing(name):
+    frame = windows(horizons=(1,)).drop(columns=["issued", "k"])
+    described = frame.assign(x=DESCRIPTIONS[name](frame["date"]))
+    assert run(frame).forecast.tolist() == forecast(described, time="date")
+
+
+def test_dates_that_resemble_descriptions_still_contradict():
+    frame = windows(horizons=(1,)).drop(columns=["issued", "k"])
+    days, ends = frame["date"], DESCRIPTIONS["week ending"](frame["date"])
+    for other in (
+        frame.assign(x=ends, y=ends.dt.dayofyear),  # the week's total, forecast on each day
+        frame.assign(x=pd.Timestamp("2023-12-31")),
+        frame.assign(x=days - timedelta(1000)),
+        frame.assign(x=(days + timedelta(7)).dt.strftime("%Y%m%d").astype(int)),
+    ):
+        with pytest.raises(InputError, match="--known-at"):
+            run(other, time="date", expert="a")
+
+
+def test_one_time_may_be_given_in_two_zones():
+    frame = windows("hours", (1,)).drop(columns=["issued", "k"])
+    earlier = frame["date"] - timedelta(hours=2)
+    assert run(frame).forecast.tolist() == forecast(frame.assign(date_utc=earlier), time="date")
+    with pytest.raises(InputError, match="--time 'issued_utc'"):
+        run(frame.assign(issued_utc=earlier), time="date")
+
+
+def test_a_few_overlapping_windows_and_lettered_horizons_are_seen():
+    frame = windows(horizons=(1, 2, 3))
+    lettered = frame.drop(columns="issued").assign(k="D-" + frame["k"].astype(str))
+    assert by_dates(frame, id="k") == forecast(lettered, horizon="k")
+    for table in lettered, frame.drop(columns="date").head(24):
+        with pytest.raises(InputError, match="--horizon 'k'"):
+            run(table, by="k")
+
+
+def daily_job(frame, state, **options):
+    """Each day's table has that day's forecasts, and the outcomes that came on it."""
+    made = []
+    for day in frame["issued"].unique():
+        news = frame[frame["date"] == day].assign(a=np.nan, b=np.nan)
+        table = pd.concat([frame[frame["issued"] == day].assign(y=np.nan), news], ignore_index=True)
+        table = table.drop(columns="date" if options["time"] == "issued" else "issued")
+        made += run(table, state=state, **options).forecast.tolist()[: len(table) - len(news)]
+    return made
+
+
+def test_a_daily_job_gives_the_backtests_forecasts(tmp_path):
+    frame = windows(horizons=(1, 3)).head(16)
+    right = pytest.approx(by_dates(frame, by="k"))
+    days = frame.rename(columns={"k": "k_days"})
+    assert right == daily_job(days, tmp_path / "a", time="date", horizon="k_days", by="k_days")
+    with pytest.raises(InputError, match="'issued' looks like the date of issue"):
+        daily_job(days, tmp_path / "b", time="issued", horizon="k_days")
+    # Outcomes that are only given once they are known need no declaring.
+    named = frame.rename(columns={"k": "horizon"})
+    assert right == daily_job(named, tmp_path / "c", time="issued", by="horizon")
+
+
+def test_losses_cannot_show_which_date_the_time_is():
+    frame = windows().drop(columns="y")
+    with pytest.raises(InputError, match="nothing shows whether 'issued'"):
+        hannan.allocate(frame.drop(columns="date"), horizon="k")
+    assert read_panel(as_table(frame.drop(columns="issued")), Roles(horizon="k")).reach
+
+
 def test_numbered_shops_with_small_counts_are_no_horizons():
     rng = np.random.default_rng(0)
     for _ in range(60):

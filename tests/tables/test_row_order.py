@@ -85,6 +85,21 @@ def test_a_column_that_only_falls_or_looks_like_dates_is_asked_about(panel_of, c
         panel_of(table_with("stamp", cells), **roles)
 
 
+@pytest.mark.parametrize("pattern", ["{0}T{1}", "T{1} {0}", "{0}年{1}月"])
+def test_labels_with_a_year_are_ordered_in_any_language(panel_of, pattern):
+    rising = [pattern.format(2020 + k // 4, 1 + k % 4) for k in range(8)]
+    assert panel_of(table_with("x", rising)).experts == ["a"]
+    with pytest.raises(InputError, match="the time may be in 'x'"):
+        panel_of(table_with("x", rising[::-1]))
+
+
+def test_losses_do_not_run_backwards_either():
+    frame = pl.DataFrame({"x": 1.7e9 - 60 * np.arange(9), "a": np.linspace(9, 1, 9), "b": 0.0})
+    with pytest.raises(InputError, match="the time may be in 'x'"):
+        read_panel(as_table(frame), Roles())
+    assert read_panel(as_table(frame.drop("x")), Roles()).experts == ["a", "b"]
+
+
 def test_a_forecast_may_fall_with_its_outcome(panel_of):
     assert (
         panel_of("y,a\n" + "".join(f"{90 - 3 * k},{91 - 3 * k}\n" for k in range(20))).time is None

@@ -113,8 +113,54 @@ def test_a_poor_but_honest_model_is_an_expert(name):
 
 
 def test_a_short_table_shows_too_little():
-    assert refused(Y[:15], {"a": A[:15], "copy": Y[:15], "flag": FLAG[:15]}) == []
+    assert refused(Y[:7], {"a": A[:7], "copy": Y[:7], "flag": FLAG[:7]}) == []
     assert refused(Y * np.nan, {"a": A, "flag": FLAG}) == []
+
+
+@pytest.mark.parametrize("rows", [8, 12])
+def test_a_year_of_months_shows_a_leak_or_an_id_but_keeps_its_poor_models(rows):
+    def among(extra):
+        columns = {"a": A, "b": B} | extra
+        return refused(Y[:rows], {name: values[:rows] for name, values in columns.items()})
+
+    for column in Y, (Y - A).round(2), 1.7e9 + 86_400 * np.arange(N):
+        assert among({"c": column}) == ["c"]
+    assert among(HONEST | {"far_out": 8 * Y[::-1]}) == []
+
+
+def test_of_a_pair_that_gives_the_outcome_the_new_column_is_named():
+    assert refused(Y, {"new": 2 * Y - A, "a": A}, known=["a"]) == ["new"]
+
+
+@pytest.mark.parametrize("rows", [1, 6, N])
+@pytest.mark.parametrize("target", ["y", None])
+def test_a_numbered_key_is_refused_however_near_or_short(rows, target):
+    frame = pl.DataFrame({"y": Y, "a": A, "store": np.resize([990, 1010], N)}).head(rows)
+    with pytest.raises(InputError, match="--ignore store"):
+        read_panel(as_table(frame), Roles(target=target))
+
+
+def test_a_model_may_share_a_name_with_a_key():
+    assert refused(Y, {"store": A.round(), "region": B}) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("m", [20240105] * 12),
+        ("m", range(12, 0, -1)),
+        ("year", [2024] * 12),
+        ("time", [1.5] * 12),
+        ("index", range(12)),
+        ("store", [101] * 12),
+        ("horizon", [7] * 12),
+        ("m-lo-80", [1.5] * 12),
+    ],
+)
+def test_a_known_expert_stays_one_whatever_it_looks_like(name, cells):
+    frame = pl.DataFrame({"y": Y[:12], "a": A[:12], name: cells})
+    panel = read_panel(as_table(frame), Roles(target="y"), known=[name])
+    assert (panel.experts, panel.time) == (["a", name], None)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,7 +1,7 @@
 """Which columns are forecasts, when the user has not said."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -22,18 +22,24 @@ _ROWS_TO_TELL_A_COUNTER = 12
 
 
 def read_experts(
-    table: Table, named: Sequence[str], free: Sequence[str], may_be_none: bool
+    table: Table,
+    named: Sequence[str],
+    free: Sequence[str],
+    may_be_none: bool,
+    known: Collection[str] = (),
 ) -> tuple[list[str], Floats, dict[str, str]]:
     """The experts, their forecasts, and why each other free column is not one."""
     if named:
         refuse_too_many(table, named)
         return list(named), table.numbers(named), dict.fromkeys(free, "not named by --expert")
 
-    reasons = {name: _reason_by_kind(table, name) for name in free}
+    reasons = {name: None if name in known else _reason_by_kind(table, name) for name in free}
     candidates = [name for name in free if reasons[name] is None]
     refuse_too_many(table, candidates)
     values, unreadable = table.try_numbers(candidates)
     for k, name in enumerate(candidates):
+        if name in known:
+            continue
         if unreadable[:, k].any() and is_prose(table.text(name)):
             reasons[name] = "text"
         elif _is_saved_index(table, name, values[:, k]):

@@ -71,8 +71,12 @@ def are_plain_dates(name: str, values: Floats) -> bool:
     return (
         _are_days(known)
         or (names_a_time(name) and _are_months(known))
-        or (time_unit(name) == 0 and _are_between(known, 1900, 2100))
+        or (time_unit(name) == 0 and are_years(known))
     )
+
+
+def are_years(values: Floats) -> bool:
+    return _are_between(values, 1900, 2100)
 
 
 def words_of(name: str) -> str:

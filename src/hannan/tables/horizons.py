@@ -17,7 +17,7 @@ _UNITS = {"minute": "m", "hour": "h", "day": "d", "week": "w", "month": "mo", "q
 _UNITS |= {"year": "y", "second": "s"}
 _SHORT_UNITS = {"min": "minute", "h": "hour", "hr": "hour", "d": "day", "w": "week", "wk": "week"}
 _SHORT_UNITS |= {"mo": "month", "q": "quarter", "y": "year"}
-_CELL = r"^[A-Za-z_ =+]*(?P<count>-?\d{1,6})(?:\.0+)?[ _-]*(?P<unit>[A-Za-z]*)[A-Za-z _-]*$"
+_CELL = r"^(?:[A-Za-z_ ]*[A-Za-z]-|[A-Za-z_ =+]*)(?P<count>-?\d{1,6})(?:\.0+)?[ _-]*(?P<unit>[A-Za-z]*)[A-Za-z _-]*$"
 _LONGEST = 100_000
 
 
@@ -35,11 +35,12 @@ class Reach:
     made: Ints
     due: Ints
     from_issue_date: bool  # the table's time is `made`, and not `due`
+    may_be_issue_date: bool  # no outcome tells, and the latest time has several horizons
     step: str | None  # what a horizon of 1 is, in words
 
 
 def read_horizons(table: Table, name: str) -> Horizons:
-    """Whole numbers as in 3, h3 or 3 days. The column's name may give the unit instead."""
+    """Whole numbers as in 3, h3, D-3 or 3 days. The column's name may give the unit instead."""
     cells = table.cells.get_column(name)
     if cells.dtype == pl.Duration:
         table.refuse(cells.is_null().to_numpy(), name, "the horizon is missing")
@@ -66,7 +67,8 @@ def find_reach(
     steps = Steps.of(series, ticks, clock, gapless=numbered or clock == "numbers")
     counts = horizons.counts.clip(0)
     rows = outcome_rows(series, steps.counts[steps.place], counts, outcomes)
-    forwards = shares_outcomes(rows) is False
+    shared = shares_outcomes(rows)
+    forwards, unsure = shared is False, shared is None and _ends_in_window(ticks, counts, outcomes)
     step = steps.name
     if horizons.unit and clock.endswith("dates"):
         moved = _offset(moments, counts if forwards else -counts, horizons.unit)
@@ -77,7 +79,8 @@ def find_reach(
         step = step if pace == 1 else None
     else:
         other = steps.moved(-counts)
-    return Reach(ticks, other, True, step) if forwards else Reach(other, ticks, False, step)
+    made, due = (ticks, other) if forwards else (other, ticks)
+    return Reach(made, due, forwards, unsure, step)
 
 
 def outcome_rows(series: Ints, time: Ints, counts: Ints, outcomes: Floats | None) -> pl.DataFrame:
@@ -120,6 +123,13 @@ def steps_to_a_horizon(rows: pl.DataFrame, share: float = 1 / 30) -> float | Non
         if count >= max(3, share * len(rows), len(paces) / 2):
             return float(pace)
     return None
+
+
+def _ends_in_window(ticks: Ints, counts: Ints, outcomes: Floats | None) -> bool:
+    """Of the dates that are forecast, only the longest horizon has reached the last one yet."""
+    last = ticks == ticks.max()
+    waiting = outcomes is None or np.isnan(outcomes[last]).all()
+    return bool(waiting and np.ptp(counts[last]) > 0)
 
 
 def _pace_without_overlap(rows: pl.DataFrame) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -21,14 +20,13 @@ from hannan.tables.horizons import (
     steps_to_a_horizon,
 )
 from hannan.tables.roles import Roles
-from hannan.tables.steps import DAY
+from hannan.tables.second_dates import read_second_date
 from hannan.tables.table import Table
 from hannan.tables.timeline import Timeline, apart_from, codes_of
-from hannan.tables.times import NEVER, holds_dates, holds_numbered_dates, on_one_scale, read_times
+from hannan.tables.times import NEVER, holds_dates, holds_numbered_dates, on_one_scale
 
 _ROWS_AT_A_GLANCE = 10_000
 _ROWS_TO_RULE_OUT_CHANCE = 50
-_WIDEST_ZONE = 14 * DAY // 24
 
 
 def telling_columns(table: Table, time: str | None, names: Sequence[str]) -> list[str]:
@@ -54,6 +52,9 @@ class PlannedRun:
     timing: Timing
     keys: Sequence[pl.Series]  # of series and ids
     outcomes: Floats | None
+    # With a state, the rows that are forecast though their outcome is in. The others are forecast
+    # live, when every outcome in the table is truly known.
+    past: Flags | None = None
 
     def refuse_look_ahead(self, unused: Sequence[str]) -> None:
         roles = self.roles
@@ -73,18 +74,10 @@ class PlannedRun:
                 self._check_horizons(name)
 
     def _check_dates(self, name: str, line: Timeline) -> None:
-        try:
-            (other,) = read_times(self.table, [name])
-        except InputError:
-            return  # it only looked like dates
-        if not _of_one_kind(self.table, line.moments, other) or _labels_a_period(
-            line.moments, other
-        ):
+        second = read_second_date(self.table, name, line.moments, self.timing.series, self.outcomes)
+        if second is None:
             return
-        moments = line.moments
-        if self.roles.round and moments.dtype == pl.Datetime:  # as coarse as the rounds' starts
-            moments = moments.dt.cast_time_unit("us")
-        own, dates, slack = _on_its_scale(self.table, moments, other)
+        own, dates, slack = second
         time, dated = self.roles.time, dates != NEVER
         or_ignore = f"or --ignore {name!r} if it does not date the forecasts"
         self.table.refuse(
@@ -144,6 +137,8 @@ class PlannedRun:
         assert self.timing.time is not None
         first_use = np.empty_like(order)
         first_use[order] = np.append(self.timing.time[order], NEVER)[due]
+        if self.past is not None:
+            first_use[first_use > self.timing.time[self.past].max(initial=-NEVER)] = NEVER
         return first_use < dates
 
     def _knows_after(self, made: Ints, dates: Ints) -> Flags:
@@ -156,6 +151,8 @@ class PlannedRun:
         knows = (latest >= 0) & (dates[order][latest] > made[order])
         if series is not None:
             knows &= series[order][latest] == series[order]
+        if self.past is not None:
+            knows &= self.past[order]
         return np.isin(np.arange(len(order)), order[knows])
 
     @cached_property
@@ -173,43 +170,4 @@ def _repeats_outcomes(rows: pl.DataFrame) -> bool:
     distinct, many = rows.n_unique(["series", "outcome"]), len(rows) >= _ROWS_TO_RULE_OUT_CHANCE
     if distinct > 0.75 * len(rows) or not (many or distinct > 3):
         return False
-    return shares_outcomes(rows, 0.1) or (many and steps_to_a_horizon(rows, 0.2) is not None)
-
-
-def _of_one_kind(table: Table, own: pl.Series, other: pl.Series) -> bool:
-    if not (own.dtype.is_integer() and other.dtype.is_integer()):
-        return all(column.dtype in (pl.Date, pl.Datetime) for column in (own, other))
-    if any(holds_numbered_dates(table, column.name) for column in (own, other)):
-        return _digits(own) == _digits(other)
-    return unit_of(own.name) == unit_of(other.name)
-
-
-def _on_its_scale(table: Table, own: pl.Series, other: pl.Series) -> tuple[Ints, Ints, int]:
-    """Both as ticks, and by how much a zone that only one of them gives may part them."""
-    zone, other_zone = (getattr(column.dtype, "time_zone", None) for column in (own, other))
-    unsure = (
-        own.dtype == pl.Datetime and other.dtype == pl.Datetime and bool(zone) != bool(other_zone)
-    )
-    if unsure:
-        other = other.dt.replace_time_zone(zone and "UTC")
-    if other.dtype == pl.Datetime:
-        other = other.dt.cast_time_unit("us")
-        other = other.dt.replace_time_zone(None) if own.dtype == pl.Date else other
-    (ticks, dates), _ = on_one_scale([own, other], table.source)
-    return ticks, dates, _WIDEST_ZONE * unsure
-
-
-def _digits(numbers: pl.Series) -> int:
-    return len(str(numbers.max()))
-
-
-def _labels_a_period(own: pl.Series, other: pl.Series) -> bool:
-    """Whether the other column only names the day, week, month or year that a row falls in."""
-    if own.dtype not in (pl.Date, pl.Datetime):
-        return False
-    if other.dtype == pl.Datetime and (other != other.dt.truncate("1d")).any():
-        return False
-    days, labels, day = own.dt.date(), other.dt.date(), timedelta(days=1)
-    starts = [days.dt.truncate(unit) for unit in ("1d", "1w", "1mo", "1q", "1y")]
-    sundays = (days + day).dt.truncate("1w") - day
-    return any((labels == start).all() for start in (*starts, sundays))
+    return shares_outcomes(rows, 0.1) or steps_to_a_horizon(rows, 0.2 if many else 0.45) is not None

@@ -61,11 +61,13 @@ def read_panel(
 
     `level` is the one quantile that is scored, if any. `known` experts are not judged again.
     """
-    roles, free = settle_roles(table, roles)
+    known = set(known)
+    roles, free = settle_roles(table, roles, known=known)
     if roles.horizon and delay:
         raise InputError("give either --horizon or --delay, not both")
     outcomes = None if roles.target is None else table.numbers([roles.target])[:, 0]
-    experts, forecasts, skipped = read_experts(table, roles.experts, free, outcomes_alone)
+    experts, forecasts, skipped = read_experts(table, roles.experts, free, outcomes_alone, known)
+    guessed = [] if roles.experts else [name for name in experts if name not in known]
     refuse_total_row(table, [*skipped])
 
     by = [read_key(table, name) for name in roles.by if name != roles.known_at]
@@ -80,23 +82,22 @@ def read_panel(
     time, known_at = (line.time, line.known_at) if line else (None, None)
     if line is None:
         check_row_order(table, [*skipped], series, outcomes)
-        guessed = {} if roles.experts else dict(zip(experts, forecasts.T, strict=True))
-        refuse_falling(table, guessed, series, outcomes)
+        columns = dict(zip(experts, forecasts.T, strict=True))
+        scale = forecasts if outcomes is None else outcomes
+        refuse_falling(table, {name: columns[name] for name in guessed}, series, scale)
     else:
         _refuse_repeats(table, roles, line.time, series, rank, [*skipped])
         for key in by:
             refuse_respelled(table, key, line.time, *([] if rank is None else [rank]))
-        if outcomes_alone and line.horizons and not line.horizons.unit:
-            raise InputError(
-                "a table that comes a few rows at a time, as with --state, cannot show its steps; "
-                f"write the unit in {roles.horizon!r}, as in 3 days, or give the two dates with "
-                "--time and --known-at in place of --horizon"
-            )
+        _refuse_unsure_reach(roles, line, outcomes, outcomes_alone)
     timing = Timing(series, time, known_at, rank, delay)
-    unused = [*skipped, *(name for name in free if name not in skipped and names_a_horizon(name))]
-    PlannedRun(table, roles, line, timing, others, outcomes).refuse_look_ahead(unused)
+    unused = [*skipped, *filter(names_a_horizon, guessed)]
+    past = None
+    if outcomes_alone and outcomes is not None:
+        past = ~np.isnan(outcomes) & ~np.isnan(forecasts).all(axis=1)
+    PlannedRun(table, roles, line, timing, others, outcomes, past).refuse_look_ahead(unused)
     levels = series_keys[:, -1].to_numpy() if quantile and series_keys is not None else None
-    if outcomes is not None and not roles.experts:
+    if guessed:
         scored = level if levels is None else levels
         refuse_non_forecasts(table, experts, forecasts, outcomes, series, time, scored, known)
 
@@ -131,6 +132,31 @@ def _timed_ids(roles: Roles, line: Timeline | None) -> list[pl.Series]:
         return []
     times = [line.moments] * bool(roles.round) + [c for c in line.columns if c.name in roles.id]
     return list(map(time_as_key, times))
+
+
+def _refuse_unsure_reach(
+    roles: Roles, line: Timeline, outcomes: Floats | None, piecemeal: bool
+) -> None:
+    """Steps, and which end of a horizon the time is, are read from many rows and their outcomes."""
+    if line.horizons is None or line.reach is None:
+        return
+    way_on = "give the two dates with --time and --known-at in place of --horizon"
+    if piecemeal and not (line.horizons.unit and line.clock.endswith("dates")):
+        raise InputError(
+            "a table that comes a few rows at a time, as with --state, cannot show its steps; "
+            f"beside a column of dates, put the unit in the name or the cells of {roles.horizon!r}"
+            f" (horizon_days, or 3 days), or {way_on}"
+        )
+    if piecemeal and (line.reach.from_issue_date or line.reach.may_be_issue_date):
+        raise InputError(
+            f"{roles.time!r} looks like the date of issue, and with --state a horizon counts back "
+            f"from the date that is forecast; give that date as --time, or {way_on}"
+        )
+    if outcomes is None and line.reach.may_be_issue_date and roles.horizon not in roles.by:
+        raise InputError(
+            f"without outcomes, nothing shows whether {roles.time!r} is the date of issue or the "
+            f"date that is forecast; add --by {roles.horizon!r}, or {way_on}"
+        )
 
 
 def refuse_total_row(table: Table, unused: list[str]) -> None:

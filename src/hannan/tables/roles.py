@@ -1,6 +1,6 @@
 """What each column is for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from hannan.errors import InputError
@@ -63,8 +63,13 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
     )
 
 
-def settle_roles(table: Table, asked: Roles, join_time: bool = True) -> tuple[Roles, list[str]]:
-    """The roles under the table's own names, with the time found, and the columns left over."""
+def settle_roles(
+    table: Table, asked: Roles, join_time: bool = True, known: Collection[str] = ()
+) -> tuple[Roles, list[str]]:
+    """The roles under the table's own names, with the time found, and the columns left over.
+
+    `known` experts are left over, whatever they look like.
+    """
     taken: dict[str, str] = {}
 
     def claim(option: str, names: Sequence[str]) -> list[str]:
@@ -98,17 +103,18 @@ def settle_roles(table: Table, asked: Roles, join_time: bool = True) -> tuple[Ro
         time_parts=claim("--time", asked.time_parts),
     )
     free = [name for name in table.columns if name not in taken]
+    unknown = [name for name in free if name not in known]
     if roles.horizon and roles.horizon not in (*roles.by, *roles.id):
         roles = replace(roles, id=[*roles.id, roles.horizon])
     keys = [*roles.by, *roles.id, *filter(None, [roles.quantile, roles.model])]
     if (
         join_time
         and not roles.time_parts
-        and (split := find_split_time(table, free, roles.time, keys))
+        and (split := find_split_time(table, unknown, roles.time, keys))
     ):
         roles = replace(roles, time=split[0], time_parts=split[1:])
     if roles.time is None:
-        roles = replace(roles, time=_only_date_column(table, free))
+        roles = replace(roles, time=_only_date_column(table, unknown))
     for option, given in (
         ("--known-at", roles.known_at),
         ("--horizon", roles.horizon),

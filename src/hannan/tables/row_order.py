@@ -7,11 +7,12 @@ import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
 from hannan.errors import InputError
-from hannan.tables.hints import INDEX_NAME, hints_at_time, time_unit
+from hannan.tables.hints import INDEX_NAME, are_years, hints_at_time, time_unit
 from hannan.tables.table import Table, is_text, listed
 
-_DATE_LIKE = r"\b(19|20)\d\d[-/.]\d\d?\b|\b\d\d?[-/. ]\w{1,9}[-/. ,]+(19|20)\d\d\b|\d:\d\d"
+_DATE_LIKE = r"\b(19|20)\d\d[-/.]\d\d?\b|\b\d\d?[-/. ]+\w{1,9}[-/. ,]+(19|20)\d\d\b|\d:\d\d"
 _ROWS_AT_A_GLANCE = 20
+_LEAST_TIME = 1900  # years, a spreadsheet's days and Unix times are all larger
 _FALLS_TO_TELL = 5  # a forecast may well fall fewer times in a row
 
 
@@ -39,7 +40,10 @@ def check_row_order(
 def refuse_falling(
     table: Table, columns: Mapping[str, Floats], series: Ints | None, outcomes: Floats | None
 ) -> None:
-    """A column that only falls, and is too far from the outcomes to forecast them, is a time."""
+    """A column that only falls, and is too far from the outcomes to forecast them, is a time.
+
+    A table of losses has no outcomes, and gives its own columns in their place.
+    """
     if outcomes is None or np.isnan(outcomes).all():
         return
     start = slice(_ROWS_AT_A_GLANCE)
@@ -48,10 +52,18 @@ def refuse_falling(
         if (np.diff(values[order])[same_series] > 0).any():
             continue
         rows, within = _by_series(len(table), series)
-        steps, low, high = np.diff(values[rows])[within], np.nanmin(outcomes), np.nanmax(outcomes)
-        near = (values > low - 2 * (high - low)) & (values < high + 2 * (high - low))
-        if (steps <= 0).all() and (steps < 0).sum() >= _FALLS_TO_TELL and not near.any():
+        steps = np.diff(values[rows])[within]
+        falls = (steps <= 0).all() and (steps < 0).sum() >= _FALLS_TO_TELL
+        if falls and not _comes_near(values, outcomes):
             raise _doubt(table, int(rows[1:][within][steps < 0].min()), [name])
+
+
+def _comes_near(values: Floats, others: Floats) -> bool:
+    if others.ndim == 2:  # one expert's losses may well fall, and be far from the rest
+        rest = np.abs(others[others != values[:, None]])
+        return bool(values.min() < max(_LEAST_TIME, 30 * np.fmax.reduce(rest, initial=0)))
+    low, high = np.nanmin(others), np.nanmax(others)
+    return bool(((values > low - 2 * (high - low)) & (values < high + 2 * (high - low))).any())
 
 
 def hinting_columns(table: Table, unused: Sequence[str]) -> list[str]:
@@ -62,9 +74,10 @@ def _hints(table: Table, name: str, values: Floats) -> bool:
     cells = table.cells.get_column(name)
     if cells.dtype.is_temporal() or hints_at_time(name, values):
         return True
-    if is_text(cells) and np.isnan(values).all():
+    if is_text(cells):
         dated = cells.head(_ROWS_AT_A_GLANCE).cast(pl.String).str.contains(_DATE_LIKE)
-        return 2 * dated.sum() > len(dated)
+        if 2 * dated.sum() > len(dated) and np.isnan(table.try_numbers([name])[0]).all():
+            return cells.n_unique() > 1
     with np.errstate(over="ignore"):
         steps = np.diff(values)
     is_index = name in table.index_columns or INDEX_NAME.fullmatch(name)
@@ -97,6 +110,17 @@ def _as_numbers(table: Table, name: str) -> Floats:
     values, unreadable = table.try_numbers([name])
     if unreadable.any():
         text = table.text(name)
-        if text.str.replace(r"\d+", "0").n_unique() == 1:  # Week 9, Week 10
-            return text.str.extract(r"\d+", 0).cast(pl.Float64, strict=False).to_numpy()
+        if text.str.replace_all(r"[0-9]+", "0").n_unique() == 1:
+            return _numbers_in(text)
     return np.where(np.isfinite(values[:, 0]), values[:, 0], np.nan)
+
+
+def _numbers_in(labels: pl.Series) -> Floats:
+    """Labels of one pattern: Week 9, or a year before its parts, as in 2024T1 and 2024年3月."""
+    groups = labels.str.extract_all(r"[0-9]+").cast(pl.List(pl.Float64))
+    parts = groups.explode().to_numpy().reshape(len(labels), -1).T
+    if len(parts) == 2 and are_years(parts[1]):  # T1 2024
+        parts = parts[::-1]
+    if len(parts) == 1 or are_years(parts[0]):
+        return np.asarray(100.0 ** np.arange(len(parts))[::-1] @ parts)
+    return np.full(len(labels), np.nan)

@@ -45,7 +45,7 @@ def find_split_time(
     dates = [named] if named in dates else dates
     if len(dates) == 1 and within_day:
         days = read_times(table, dates)[0]
-        found = [*dates, *within_day] if _as_days(days) is not None else []
+        found = [*dates, *within_day] if as_days(days) is not None else []
     elif not dates and _name_a_period(names, parts):
         found = [
             parts[unit] for unit in ("year", "quarter", "month", "week", "day") if unit in parts
@@ -64,7 +64,7 @@ def read_split_time(table: Table, names: Sequence[str]) -> pl.Series:
     """The columns as one of dates or datetimes, under the name of the first."""
     parts = _parts(table, names)
     first = [name for name in names if name not in parts.values()]
-    days = _as_days(read_times(table, first)[0]) if first == [names[0]] else None
+    days = as_days(read_times(table, first)[0]) if first == [names[0]] else None
     if days is None and (first or "year" not in parts):
         raise InputError(
             f"{table.source}: {listed(names)} do not make up a time; they must be a date and an "
@@ -139,7 +139,8 @@ def _count(table: Table, name: str, unit: str) -> pl.Series:
     return numbers.fill_null(short.replace_strict(_MONTHS, range(1, 13), default=None))
 
 
-def _as_days(moments: pl.Series) -> pl.Series | None:
+def as_days(moments: pl.Series) -> pl.Series | None:
+    """As dates, if they are whole days: 20240131, or midnights."""
     if moments.dtype.is_integer():
         days = moments.cast(pl.String).str.to_date("%Y%m%d", strict=False)
         return days if days.count() == moments.count() else None

@@ -12,6 +12,7 @@ import numpy as np
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
 from hannan.tables.screening.distance import strays
+from hannan.tables.screening.keys import numbered_keys
 from hannan.tables.screening.leaks import leaks
 from hannan.tables.screening.parts import parts_of_models
 from hannan.tables.screening.sample import FEWEST_ROWS, draw_sample
@@ -24,7 +25,7 @@ def refuse_non_forecasts(
     table: Table,
     experts: Sequence[str],
     forecasts: Floats,
-    outcomes: Floats,
+    outcomes: Floats | None,
     series: Ints | None = None,
     time: Ints | None = None,
     levels: Floats | float | None = None,
@@ -33,12 +34,15 @@ def refuse_non_forecasts(
     """`levels` is the quantile level of all series, or of each. `known` experts are not judged."""
     if set(experts) <= set(known):
         return
-    sample = draw_sample(experts, forecasts, outcomes, series, time, levels)
+    seen = np.full(len(forecasts), np.nan) if outcomes is None else outcomes
+    sample = draw_sample(experts, forecasts, seen, series, time, levels)
     with np.errstate(all="ignore"):  # NaN, from too few rows or from 0 / 0, is never evidence
-        reasons = parts_of_models(sample, table.columns)
+        reasons = dict.fromkeys(numbered_keys(sample, forecasts), "whole numbers, named as a key")
+        if outcomes is not None:
+            reasons |= parts_of_models(sample, table.columns)
         if len(sample.outcomes) >= FEWEST_ROWS:
             far = strays(sample)
-            reasons = far | reasons | leaks(sample, far)
+            reasons = far | reasons | leaks(sample, far, known)
     if offenders := {n: reasons[n] for n in experts if n in reasons and n not in known}:
         raise InputError(_refusal(table.source, offenders))
 

@@ -6,24 +6,26 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Flags, Floats
-from hannan.tables.screening.sample import FEWEST_ROWS, Sample, column_means
+from hannan.tables.screening.sample import AMPLE_ROWS, FEWEST_ROWS, Sample, column_means
 
 _MOSTLY = 0.8  # the share of its rows in which a column must be out of reach
 _FACTOR = 3  # a forecast within this factor of the outcome is near it
 _USUAL_ERRORS = 2.5  # and so is one within this many of the other experts' usual errors
 _DWARFED = 4
+_SPELL = 32  # an honest model may be far out for this many rows
 
 
 def strays(sample: Sample) -> dict[str, str]:
     """Why each such column is no forecast."""
-    judged = (sample.present.sum(axis=0) >= FEWEST_ROWS) & ~_is_baseline(sample)
-    doubtful = judged & ~_follows_outcome(sample)
+    rows, varied = sample.present.sum(axis=0), ~_is_baseline(sample)
+    judged = varied & (rows >= AMPLE_ROWS)
+    doubtful = varied & (rows >= FEWEST_ROWS) & ~follows_outcome(sample)
     far = doubtful & (_share_out_of_reach(sample) >= _MOSTLY)
     near = ~far & sample.present.any(axis=0)
     if far.any() and near.any():
         far &= _share_out_of_reach(sample, sample.forecasts[:, near]) >= _MOSTLY
     # Where every column is far, it is the outcome that stands apart.
-    far = (far & near.any()) | (doubtful & _is_dwarfed(sample))
+    far = (far & near.any()) | (judged & doubtful & _is_dwarfed(sample))
     findings = {
         "nowhere near the outcome or the other experts": far,
         "counts or labels rows": judged & _is_poor(sample) & (_counts(sample) | _labels(sample)),
@@ -44,16 +46,21 @@ def _share_out_of_reach(sample: Sample, others: Floats | None = None) -> Floats:
     leaning, beyond = sign * (sample.levels - 0.5), 3 * (most - least)
     floor = np.where(leaning < -0.2, least - beyond, floor)
     ceiling = np.where(leaning > 0.2, most + beyond, ceiling)
-    anchors = [outcomes]
+    anchors, doubt = [outcomes], _doubt(sample)
     if others is not None:
         anchors.append(sign * column_means(others.T))
-        excused = _USUAL_ERRORS * _usual_errors(sample, others)
+        excused = doubt * _USUAL_ERRORS * _usual_errors(sample, others)
         floor, ceiling = np.fmin(floor, outcomes - excused), np.fmax(ceiling, outcomes + excused)
     for anchor in anchors:
         floor = np.fmin(floor, np.minimum(anchor / _FACTOR, anchor * _FACTOR))
-        ceiling = np.fmax(ceiling, np.maximum(anchor / _FACTOR, anchor * _FACTOR))
+        ceiling = np.fmax(ceiling, np.maximum(anchor / _FACTOR, anchor * _FACTOR * doubt))
     sides = (forecasts > ceiling[:, None]).astype(float) - (forecasts < floor[:, None])
     return np.asarray(np.abs(_series_sums(sample, sides)).sum(axis=0) / sample.present.sum(axis=0))
+
+
+def _doubt(sample: Sample) -> float:
+    """How many times further out a column must be, for want of rows."""
+    return max(1, _SPELL / len(sample.outcomes)) ** 2
 
 
 def _ranges(sample: Sample, outcomes: Floats) -> Floats:
@@ -101,7 +108,8 @@ def _is_dwarfed(sample: Sample) -> Flags:
     """
     outcomes, forecasts = sample.outcomes[:, None], sample.forecasts
     size = column_means(np.where(sample.present, outcomes, np.nan))
-    predictable = (column_means(np.abs(forecasts - outcomes)) < size / 3).mean() >= 1 / 4
+    errors = column_means(np.abs(forecasts - outcomes))
+    predictable = (errors * _doubt(sample) < size / 3).mean() >= 1 / 4
     sizeable = (outcomes > 0).mean() > 1 / 3 and (outcomes < 0).mean() < 0.05
     applies = predictable and sizeable and np.median(sample.levels) >= 0.3
     # Row by row too, or one huge series would speak for all.
@@ -110,7 +118,7 @@ def _is_dwarfed(sample: Sample) -> Flags:
     return np.asarray(applies & mostly & (np.fmax.reduce(np.abs(forecasts)) < size / _DWARFED))
 
 
-def _follows_outcome(sample: Sample) -> Flags:
+def follows_outcome(sample: Sample) -> Flags:
     """Whether it moves with the outcome, and about as far, whatever its bias in each series."""
     outcomes = np.where(sample.present, sample.outcomes[:, None], np.nan)
     y, f = (values - _series_means(sample, values) for values in (outcomes, sample.forecasts))
@@ -130,7 +138,7 @@ def _counts(sample: Sample) -> Flags:
     """Mostly steps of one, as in an index with gaps or restarts."""
     steps = sample.steps(sample.forecasts)
     by_one = np.maximum((steps == 1).sum(axis=0), (steps == -1).sum(axis=0))
-    return np.asarray(by_one >= max(0.6 * len(steps), FEWEST_ROWS / 2))
+    return np.asarray(by_one >= max(0.6 * len(steps), FEWEST_ROWS))
 
 
 def _labels(sample: Sample) -> Flags:

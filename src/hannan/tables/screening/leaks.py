@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.tables.screening.sample import FEWEST_ROWS, Sample, column_means
+from hannan.tables.screening.sample import AMPLE_ROWS, FEWEST_ROWS, Sample, column_means
 
 _MOST_PAIRS = 20_000  # past this, only the likeliest columns are tried with every other
 _FEWEST_SUSPECTS = 16
@@ -32,8 +32,8 @@ _MEASURES: tuple[tuple[Measure, int], ...] = (
 )
 
 
-def leaks(sample: Sample, strays: Collection[str]) -> dict[str, str]:
-    """Why each such column is no forecast. Of a pair, a stray or else the later one is named."""
+def leaks(sample: Sample, strays: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """Why each such column is no forecast. Of a pair, the new, stray or later one is named."""
     steps = sample.steps(sample.outcomes)
     if not steps.any():  # one row of each series
         steps = np.diff(sample.outcomes)
@@ -43,7 +43,7 @@ def leaks(sample: Sample, strays: Collection[str]) -> dict[str, str]:
     copies = [*search.copies()]
     found = {names[k]: "gives the outcome exactly" for k in copies}
     for pair in search.pairs(np.setdiff1d(np.flatnonzero(sample.varies), copies)):
-        partner, leak = sorted(pair, key=lambda k: (names[k] in strays, k))
+        partner, leak = sorted(pair, key=lambda k: (names[k] not in known, names[k] in strays, k))
         if names[partner] not in found:
             found.setdefault(names[leak], f"gives the outcome exactly, with {names[partner]!r}")
     return found
@@ -54,7 +54,7 @@ class _Search:
         self.y, self.columns, self.present = sample.outcomes, sample.forecasts, sample.present
         self.rounding = _rounding(self.columns)
         # A few values are classes or small counts, and not something finer that was rounded.
-        rounded = len(np.unique(self.y)) >= FEWEST_ROWS
+        rounded = len(np.unique(self.y)) >= AMPLE_ROWS
         self.y_rounding = _rounding(self.y[:, None])[0] if rounded else 0.0
         # Far less than the error of repeating the last outcome, so that this never passes.
         self.step = float(np.median(np.abs(steps[steps != 0])))
@@ -83,7 +83,7 @@ class _Search:
         for k in map(int, np.union1d(ranked[:half], ranked[-half:])):
             others = among[among != k]
             rows = np.flatnonzero(self.present[:, k] & (self.y != 0))
-            rows = rows[:: max(len(rows) // FEWEST_ROWS, 1)]
+            rows = rows[:: max(len(rows) // AMPLE_ROWS, 1)]
             glimpse = self.columns[np.ix_(rows, others)]
             for j in others[self._may_be_measured(k, rows, glimpse)][:_PARTNERS]:
                 if any(self._is_measure(k, j, *measure) for measure in _MEASURES):
@@ -135,7 +135,8 @@ class _Search:
         y, columns = _centred(self.y[rows]), _centred(self.columns[:, which][rows])
         slopes = np.linalg.lstsq(columns, y)[0]
         slack = 1.5 * (self.y_rounding + np.abs(slopes) @ self.rounding[which])
-        return _agrees(self.y[rows], np.abs(y - columns @ slopes), min(slack, _FINE * self.step))
+        fine = _FINE if rows.sum() >= AMPLE_ROWS else _FINE**2  # a few rows are easily fitted
+        return _agrees(self.y[rows], np.abs(y - columns @ slopes), min(slack, fine * self.step))
 
 
 def _agrees(outcomes: Floats, gaps: Floats, slack: Floats | float) -> bool:
@@ -148,7 +149,8 @@ def _agrees(outcomes: Floats, gaps: Floats, slack: Floats | float) -> bool:
     values, counts = np.unique(outcomes[judged], return_counts=True)
     missed = np.unique(outcomes[gaps > slack])
     telling = counts.sum() - counts.max(initial=0) + 1
-    return bool(telling >= FEWEST_ROWS and len(missed) <= len(values) / 10)
+    enough = telling >= AMPLE_ROWS or len(values) >= FEWEST_ROWS
+    return bool(enough and len(missed) <= len(values) / 10)
 
 
 def _rounding(columns: Floats) -> Floats:

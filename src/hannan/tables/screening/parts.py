@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hannan.tables.screening.sample import FEWEST_ROWS, Sample
+from hannan.tables.screening.sample import AMPLE_ROWS, Sample
 
 _END = re.compile(r"(?<![a-z])(?:(lower|lwr|lo)|upper|upr|hi)(?![a-z])", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[-_ .]")
@@ -42,7 +42,7 @@ def _interval_ends(sample: Sample) -> Iterator[tuple[str, int]]:
         if len(twin) == 2 and _side(sample, place[twin[-1]], place[twin[1]]) == -1:
             yield from ((name, side) for side, name in twin.items() if sample.varies[place[name]])
     for stem, sides in around.items():
-        enclosed = len({*sides.values()}) == 2 and len(sample.outcomes) >= FEWEST_ROWS
+        enclosed = len({*sides.values()}) == 2 and len(sample.outcomes) >= AMPLE_ROWS
         yield from ((n, side) for n, side in sides.items() if enclosed or _END.search(n, len(stem)))
 
 

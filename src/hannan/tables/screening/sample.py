@@ -8,7 +8,8 @@ import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints
 
-FEWEST_ROWS = 16  # in fewer, an honest forecast can do almost anything by chance
+FEWEST_ROWS = 8  # in fewer, an honest forecast can do almost anything by chance
+AMPLE_ROWS = 16  # in fewer, only the plainest signs count
 _MOST_ROWS = 4096
 _MOST_CELLS = 1 << 20
 _STRETCH = 32
