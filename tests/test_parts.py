@@ -243,7 +243,7 @@ def test_later_slices_are_read_as_the_whole_table_would_be(tmp_path):
     shops().with_columns(
         pl.col("region").cast(pl.Categorical),
         note=pl.when(late).then(pl.lit("promo")),
-        e=pl.when(late).then(pl.col("y").cast(pl.String)),
+        e=pl.when(late).then((pl.col("y") + row.sin()).cast(pl.String)),
         __null_dask_index__=row % 100,
     ).write_parquet(tmp_path / "t.parquet")
     runs = [hannan.combine(tmp_path / "t.parquet", "y", **KEYS, parts=n) for n in (4, 1)]

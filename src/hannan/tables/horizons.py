@@ -17,7 +17,10 @@ _UNITS = {"minute": "m", "hour": "h", "day": "d", "week": "w", "month": "mo", "q
 _UNITS |= {"year": "y", "second": "s"}
 _SHORT_UNITS = {"min": "minute", "h": "hour", "hr": "hour", "d": "day", "w": "week", "wk": "week"}
 _SHORT_UNITS |= {"mo": "month", "q": "quarter", "y": "year"}
-_CELL = r"^(?:[A-Za-z_ ]*[A-Za-z]-|[A-Za-z_ =+]*)(?P<count>-?\d{1,6})(?:\.0+)?[ _-]*(?P<unit>[A-Za-z]*)[A-Za-z _-]*$"
+_CELL = (
+    r"^(?:[A-Za-z_ ]*[A-Za-z]-|[A-Za-z_ =+]*)"  # the hyphen of D-1 is no minus sign
+    r"(?P<count>-?\d{1,6})(?:\.0+)?[ _-]*(?P<unit>[A-Za-z]*)[A-Za-z _-]*$"
+)
 _LONGEST = 100_000
 
 
