@@ -78,7 +78,10 @@ class InMemory(Results):
         keys, clock = (
             (self.panel.series_keys, self.panel.clock) if self.panel else (None, "whole numbers")
         )
-        self.watched = Watched(self.task, batch, outputs.issued, None, None, keys, clock)
+        target = self.panel.target if self.panel else None
+        self.watched = Watched(
+            self.task, batch, outputs.issued, None, None, keys, clock, target=target
+        )
 
     def health(self) -> Health:
         return health_of(self.watched)

@@ -5,9 +5,17 @@ from typing import NamedTuple
 
 import polars as pl
 
-from hannan.arrays import Flags, Floats
+from hannan.arrays import Flags, Floats, Ints
 from hannan.tasks.batch import Batch
 from hannan.tasks.task import Task
+
+
+class Arrivals(NamedTuple):
+    """Which run of a job brought what, by row."""
+
+    row: Ints
+    outcome: Ints  # 0 unless a later run than the row's brought it
+    late_inputs: Flags  # (rows, columns): a later run than the row's brought it
 
 
 class Watched(NamedTuple):
@@ -21,3 +29,5 @@ class Watched(NamedTuple):
     series_keys: pl.DataFrame | None
     clock: str  # the scale of the times
     retired: Sequence[Hashable] = ()
+    target: str | None = None
+    arrivals: Arrivals | None = None

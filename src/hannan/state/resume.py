@@ -7,7 +7,7 @@ import numpy as np
 
 from hannan.arrays import Floats, Ints
 from hannan.errors import CellError
-from hannan.monitor.watched import Watched
+from hannan.monitor.watched import Arrivals, Watched
 from hannan.protocol.driver import Progress
 from hannan.state.aligning import align, empty_state
 from hannan.state.changes import Changes
@@ -97,6 +97,8 @@ def resume(
         state.series_keys,
         state.clock,
         job.retired,
+        panel.target,
+        _arrivals(state),
     )
     if job.runs:
         watched = watched._replace(new_inputs=merged.to_issue, new_outcomes=merged.told)
@@ -150,6 +152,17 @@ def _with_edits(state: State, before: State, places: Ints) -> State:
     time = later.min() if len(later) else present
     cells = before.journal.cells(rows), journal.cells(rows)
     return replace(state, edits=state.edits.after(rows, *cells, state.run, time))
+
+
+def _arrivals(state: State) -> Arrivals:
+    journal, edits = state.journal, state.edits
+    filled = edits.take(np.isnan(edits.old.view(float)))
+    told = filled.take(filled.column == 1)  # columns are those of `Journal.cells`
+    outcome, late = np.zeros_like(journal.run), np.zeros(journal.inputs.shape, dtype=bool)
+    outcome[told.row] = told.run
+    column = filled.column - 2 - journal.issued.shape[1]
+    late[filled.row[column >= 0], column[column >= 0]] = True
+    return Arrivals(journal.run, outcome, late)
 
 
 def _for_table(
