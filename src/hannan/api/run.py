@@ -1,6 +1,7 @@
 """The result of any task over a table. Matplotlib and Jinja load only when they are needed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from hannan.engine.results import Layout, Results
 from hannan.errors import InputError
+from hannan.monitor.alarms import Alarm, alarms_of
+from hannan.monitor.health import Health
 from hannan.regret.audit import DEFAULT_SWITCHES, Audit, Questions
 from hannan.report.overview import Overview
 from hannan.report.story import Story
@@ -34,9 +37,14 @@ class Run:
         """What the run did to its saved state, if it had one."""
         return self._results.overview.state
 
+    @cached_property
+    def alarms(self) -> Sequence[Alarm]:
+        """What looks wrong, worst first: in what this run brought to its state, or in the table."""
+        return alarms_of(self._health)
+
     def overview(self) -> Overview:
         """What was read and run."""
-        return self._results.overview
+        return replace(self._results.overview, retired=list(self._results.retired))
 
     def audit(
         self, *, switches: int = DEFAULT_SWITCHES, segments: Sequence[int] = (), seed: int = 0
@@ -58,7 +66,7 @@ class Run:
 
     def summary(self, **asked: Any) -> str:
         """The text that the command prints."""
-        return summarise(self.overview(), self.audit(**asked))
+        return summarise(self._outline(self.audit(**asked)))
 
     def report(self, path: str | PathLike[str], **asked: Any) -> None:
         """Write the HTML report, as `--report` does."""
@@ -76,13 +84,21 @@ class Run:
     def _repr_html_(self) -> str:
         from hannan.report.markup import render_card
 
-        return render_card(Story(self.overview(), self.audit()))
+        return render_card(self._outline(self.audit()))
+
+    @cached_property
+    def _health(self) -> Health:
+        return self._results.health()
+
+    def _outline(self, audit: Audit) -> Story:
+        """Enough for words and tables, but not for figures."""
+        return Story(self.overview(), audit, health=self._health, alarms=self.alarms)
 
     def _story(self, audit: Audit, asked: dict[str, Any], source: str | None = None) -> Story:
         history = (
             self._results.history(audit, asked.get("segments", ())) if audit.scored_rows else None
         )
-        return Story(self.overview(), audit, history, source)
+        return replace(self._outline(audit), history=history, source=source)
 
     def _layout(self) -> Layout:
         return Layout(self._results.task.columns(weighed=False), keys=True, target=True)

@@ -54,6 +54,7 @@ def allocate(
     weights: options.Weights = None,
     json: options.Json = None,
     report: options.Report = None,
+    fail_on_alarm: options.FailOnAlarm = False,
 ) -> None:
     """Weigh experts from a table with a column of losses for each."""
     call = partial(

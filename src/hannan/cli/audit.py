@@ -34,6 +34,7 @@ def audit(
     scratch: options.Scratch = None,
     json: options.Json = None,
     report: options.Report = None,
+    fail_on_alarm: options.FailOnAlarm = False,
     sheet: options.Sheet = None,
     missing: options.Missing = None,
     date_order: options.DateOrder = None,

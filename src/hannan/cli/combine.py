@@ -70,6 +70,7 @@ def combine(
     weights: options.Weights = None,
     json: options.Json = None,
     report: options.Report = None,
+    fail_on_alarm: options.FailOnAlarm = False,
 ) -> None:
     """Combine competing forecasts, from the past alone."""
     call = partial(

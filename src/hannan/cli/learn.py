@@ -54,6 +54,7 @@ def learn(
     out: options.Out = None,
     json: options.Json = None,
     report: options.Report = None,
+    fail_on_alarm: options.FailOnAlarm = False,
 ) -> None:
     """Predict labels from features, each before its label is seen."""
     call = partial(

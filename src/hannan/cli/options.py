@@ -78,6 +78,9 @@ Withdraw = Annotated[
 ]
 AllowJump = Annotated[bool, flag("--allow-jump", "Confirm a time far beyond the state's present.")]
 DryRun = Annotated[bool, flag("--dry-run", "Write the outputs, and leave the state as it is.")]
+FailOnAlarm = Annotated[
+    bool, flag("--fail-on-alarm", "Exit with 3 if there is an alarm, after writing everything.")
+]
 Parts = Annotated[
     int | None, option("N", "Work through the series in N parts. Default: as the size needs.")
 ]

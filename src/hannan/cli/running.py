@@ -12,6 +12,7 @@ import typer
 from hannan.cli.waiting import showing_progress
 
 _OUTPUTS = "out", "weights", "json", "report", "hub_out"
+_ALARMED = 3  # the exit code
 
 
 def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
@@ -41,10 +42,17 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
         StateFile(paths["state"]) if "state" in paths else nullcontext() as held,
     ):
         run = call(table, **shared | ({"state": held} if held else {}), progress=progress)
-        overview, audit = run.overview(), run.audit(**asked)
-        facts = json.dumps(asdict(overview) | audit.to_dict(), indent=2) if given["json"] else ""
-        _write(table, paths, run, audit, asked, facts)
-    print(facts if as_json else summarise(overview, audit))
+        story = run._outline(run.audit(**asked))
+        facts = _as_json(story) if given["json"] else ""
+        _write(table, paths, run, story.audit, asked, facts)
+    print(facts if as_json else summarise(story))
+    if story.alarms and given["fail_on_alarm"]:
+        raise typer.Exit(_ALARMED)
+
+
+def _as_json(story: Any) -> str:
+    alarms = {"alarms": [alarm.to_dict() for alarm in story.alarms]}
+    return json.dumps(asdict(story.overview) | story.audit.to_dict() | alarms, indent=2)
 
 
 def _check(table: Path, paths: dict[str, Path]) -> None:

@@ -1,18 +1,186 @@
 """What watching a run found. That of different series adds up."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
+import numpy as np
+import polars as pl
+
+from hannan.arrays import Floats
+from hannan.losses.forecast import (
+    ITSELF,
+    LEAST_PROBABILITY,
+    LOG,
+    PERCENTAGE,
+    PINBALL,
+    SQUARE,
+    ForecastLoss,
+)
+from hannan.monitor.rounds import Rounds
+from hannan.monitor.signs import ABSENT, Sign, Signs
+from hannan.monitor.spells import WINDOW
 from hannan.monitor.watched import Watched
 
 
-@dataclass(frozen=True)
+class Losses(NamedTuple):
+    """Totals over some scored rows. `mean` is the plain mean's, and NaN without experts."""
+
+    rounds: int
+    rows: int
+    ours: float
+    mean: float
+
+
+@dataclass(frozen=True, eq=False)
 class Health:
-    alarms: list[Any] = field(default_factory=list)
+    """Both frames are by time, so one model's bad day is one row, however many series it hit."""
+
+    totals: pl.DataFrame = field(default_factory=pl.DataFrame)  # of series, rows and losses
+    signs: pl.DataFrame = field(default_factory=pl.DataFrame)  # each with its worst series
+    experts: Sequence[Hashable] = ()
+    target: str = "outcome"
+    clock: str | None = None  # None if the times only number the rounds
+    interval: float | None = None
+    is_resumed: bool = False
 
     def __add__(self, other: "Health") -> "Health":
-        return Health([*self.alarms, *other.alarms])
+        if self.totals.is_empty() or other.totals.is_empty():
+            return other if self.totals.is_empty() else self
+        totals = pl.concat([self.totals, other.totals], how="diagonal")
+        return replace(
+            self,
+            totals=totals.group_by("time").sum().sort("time"),
+            signs=_by_time(pl.concat([self.signs, other.signs])),
+            experts=list(dict.fromkeys([*self.experts, *other.experts])),
+        )
+
+    def absentees(self) -> list[str]:
+        """Regular experts that have just stayed away, from a table where that is common."""
+        if self.signs.is_empty():
+            return []
+        return sorted(set(self.signs.filter(pl.col("sign") == ABSENT)["expert"]))
+
+    def latest_and_before(self) -> tuple[Losses, Losses] | None:
+        """On the outcomes that this run brought, and on the 30 latest rounds of the others."""
+        if self.totals.is_empty() or not self.totals["new rows"].sum():
+            return None
+
+        def over(age: str, rounds: int) -> Losses:
+            some = self.totals.filter(pl.col(f"{age} rows") > 0).tail(rounds)
+            rows, ours, mean = (float(some[f"{age} {n}"].sum()) for n in ("rows", "ours", "mean"))
+            return Losses(len(some), int(rows), ours, mean)
+
+        return over("new", len(self.totals)), over("old", WINDOW)
 
 
 def health_of(watched: Watched) -> Health:
-    return Health()
+    is_issued, is_resumed = ~np.isnan(watched.issued[:, 0]), watched.new_inputs is not None
+    if not is_issued.any():
+        return Health(is_resumed=is_resumed)
+    batch, rounds = watched.batch, Rounds(watched.batch, is_issued)
+    with np.errstate(all="ignore"):  # a missing value is NaN, and is never a sign
+        signs = Signs(watched, rounds)
+        found = [_frame(watched, rounds, sign) for sign in signs if len(sign.spells.round)]
+        totals = _totals(watched, rounds, signs)
+    return Health(
+        totals,
+        _by_time(pl.concat([pl.DataFrame(schema=_SIGNS), *found])),
+        [batch.names[k] for k in signs.experts],
+        watched.target or "outcome",
+        None if batch.timing.time is None else watched.clock,
+        getattr(watched.task, "interval", None),
+        is_resumed,
+    )
+
+
+def series_of(expert: object) -> str:
+    """The column of the totals that counts the series in which an expert is at work."""
+    return f"series of {expert}"
+
+
+_SIGNS: dict[str, Any] = {
+    "sign": pl.String,
+    "expert": pl.String,
+    "time": pl.Int64,
+    "since": pl.Int64,
+    "count": pl.Int64,
+    "excess": pl.Float64,
+    "value": pl.Float64,
+    "expected": pl.Float64,
+    "where": pl.String,
+}
+
+
+def _frame(watched: Watched, rounds: Rounds, sign: Sign) -> pl.DataFrame:
+    (at, start, excess), keys = sign.spells, watched.series_keys
+    where: Any = None
+    if keys is not None and keys.width:
+        parts = [
+            f"{key.name} " + key.cast(pl.String).fill_null("(empty)")
+            for key in keys[rounds.series[at]]
+        ]
+        where = pl.select(pl.concat_str(parts, separator=", ")).to_series()
+    expert = None if sign.expert is None else str(watched.batch.names[sign.expert])
+    times, numbers = (rounds.time[at], rounds.time[start]), (sign.values[at], sign.expected[at])
+    columns = sign.name, expert, *times, 1, excess, *numbers, where
+    return _by_time(pl.DataFrame(dict(zip(_SIGNS, columns, strict=True))).cast(_SIGNS))  # type: ignore[arg-type]
+
+
+def _by_time(signs: pl.DataFrame) -> pl.DataFrame:
+    worst = pl.col("excess", "value", "expected", "where").first()
+    ranked = signs.sort("excess", "where", descending=[True, False])
+    return ranked.group_by("sign", "expert", "time").agg(
+        pl.col("since").min(), pl.col("count").sum(), worst
+    )
+
+
+def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
+    batch, rows, outcomes = watched.batch, rounds.rows, signs.outcomes
+    times = pl.Series(rounds.time).unique().sort().to_numpy()
+    places = times.searchsorted(rounds.time)
+
+    def total(by_round: Any) -> Floats:
+        return np.bincount(places, by_round, len(times))
+
+    series = total(None).astype(float)
+    totals = {"time": times, "series": series, "told": total(signs.new_outcomes)}
+    for k, present in signs.present.items():
+        at_work = (
+            series if present.all() else total(present | (np.roll(present, 1) & (rounds.age > 0)))
+        )
+        totals[series_of(batch.names[k])] = at_work
+
+    loss, scored = watched.task.loss, ~np.isnan(outcomes)
+    levels = loss.level if batch.levels is None else batch.levels[batch.series[rows]]
+    paid = {"rows": np.ones(len(rows)), "mean": _losses(loss, levels, signs.mean, outcomes)}
+    paid["ours"] = _losses(loss, levels, signs.forecasts, outcomes)
+    issued = watched.issued
+    if getattr(watched.task, "interval", None):
+        paid["missed"] = (outcomes < issued[rows, 1]) | (outcomes > issued[rows, 2])
+    elif issued.shape[1] > 1:  # a probability for each class
+        chosen = issued[rows, np.nan_to_num(outcomes).astype(int)]
+        paid["ours"] = _losses(loss, levels, chosen, np.ones(len(rows)))
+    is_new = scored if watched.new_outcomes is None else scored & watched.new_outcomes[rows]
+    for age, chosen in ("new", is_new), ("old", scored & ~is_new):
+        for name, values in paid.items():
+            totals[f"{age} {name}"] = (
+                total(rounds.reduced(np.add, np.where(chosen, values, 0.0)))
+                if chosen.any()
+                else np.zeros(len(times))
+            )
+    return pl.DataFrame(totals)
+
+
+def _losses(loss: ForecastLoss, levels: Any, forecasts: Floats, outcomes: Floats) -> Floats:
+    if loss.kind == ITSELF:
+        return forecasts
+    if loss.kind == LOG:
+        chances = np.clip(forecasts, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+        return -outcomes * np.log(chances) - (1 - outcomes) * np.log1p(-chances)
+    errors = forecasts - outcomes
+    if loss.kind == PINBALL:
+        return errors * ((errors > 0) - levels)
+    if loss.kind == SQUARE:
+        return errors**2
+    return np.abs(errors / outcomes if loss.kind == PERCENTAGE else errors)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.report import sentences
+from hannan.report import duty, sentences
 from hannan.report.standings import Expert, SeriesRanking
 from hannan.report.story import History, Story
 from hannan.report.words import (
@@ -72,6 +72,8 @@ def tiles(story: Story) -> Iterable[Tile]:
 
 def findings(story: Story, experts: list[Expert], ranking: SeriesRanking | None) -> Iterable[str]:
     overview, audit = story.overview, story.audit
+    if story.is_resumed:
+        yield from duty.comparison(overview, story.health)
     if not audit.scored_rows:
         yield sentences.NOTHING_SCORED
         return

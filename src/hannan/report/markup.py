@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from hannan.names import printable
-from hannan.report import answer, sentences, targets
+from hannan.report import answer, duty, sentences, targets
 from hannan.report.story import Story
 from hannan.report.tabulation import comparator_grid
 from hannan.report.words import capitalised
@@ -28,6 +28,7 @@ def fill(template: str, story: Story, **more: Any) -> str:
         hindsight=sentences.hindsight(overview),
         coverage=list(sentences.coverage(audit)),
         guarantee=sentences.guarantee(audit),
+        alarms=duty.alarm_sentences(story.alarms),
         **more,
     )
 

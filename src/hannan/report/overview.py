@@ -22,6 +22,7 @@ class Overview:
     state: Changes | None = None
     features: list[Any] | None = None  # instead of experts
     classes: list[Any] | None = None
+    retired: Sequence[Any] = ()  # experts that the state no longer uses
 
 
 def all_overviews(parts: Sequence[Overview]) -> Overview:

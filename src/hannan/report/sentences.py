@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from hannan.regret.audit import Audit
+from hannan.report.duty import traffic
 from hannan.report.overview import Overview
 from hannan.report.words import counted, figure, rival_name, some
-from hannan.state.changes import Changes
 
 NOTHING_SCORED = "No row has both a forecast and an outcome, so there is nothing to score."
 TELLS_NOTHING = "tells nothing"
@@ -20,7 +20,7 @@ def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
     yield from overview.notes
     yield from oracle(audit)
     role, names = (
-        ("Experts", list(audit.experts))
+        ("Experts", [name for name in audit.experts if name not in overview.retired])
         if overview.features is None
         else ("Features", overview.features)
     )
@@ -30,13 +30,14 @@ def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
         yield f"Classes: {some(classes)}{meaning}."
     if skipped := [f"{name} ({why})" for name, why in overview.skipped_columns.items()]:
         yield f"Not {role.lower()}: {some(skipped)}"
-    if overview.rows_without_forecast:
+    # A job's tables often hold only forecasts or only outcomes, and `traffic` counts both.
+    if overview.rows_without_forecast and not overview.state:
         cause = "every expert is absent" if overview.rule else "it is empty, or every expert is"
         yield f"No forecast for {counted(overview.rows_without_forecast)}: {cause}."
-    if overview.rows_without_outcome:
+    if overview.rows_without_outcome and not overview.state:
         yield f"No outcome for {counted(overview.rows_without_outcome)}: not scored."
     if overview.state:
-        yield from _state(overview.state)
+        yield from traffic(overview.state)
 
 
 def oracle(audit: Audit) -> Iterable[str]:
@@ -101,21 +102,3 @@ def switching(overview: Overview, audit: Audit) -> Iterable[str]:
         finding += ", as under drift or lasting errors" if overview.time_column else ""
     evidence = f"p = {test.p_value:.2g} against shuffled rounds"
     yield f"Switching beats the best expert by {finding} ({evidence})."
-
-
-def _state(changes: Changes) -> Iterable[str]:
-    if changes.retry:
-        yield "This is the latest run's table, so that run was repeated and the state is unchanged."
-    yield f"State: learned from {counted(changes.learned)}; {changes.waiting:,} waiting."
-    if changes.new_series:
-        yield f"New series: {changes.new_series:,}."
-    if changes.new_experts:
-        yield f"New columns: {some(changes.new_experts)}."
-    if changes.repeated_rows:
-        yield f"The forecast of an earlier run is given again for {counted(changes.repeated_rows)}."
-    if changes.earlier_rows:
-        yield f"Passed over {counted(changes.earlier_rows)} that the state has moved beyond."
-    if changes.revised_outcomes:
-        yield f"Revised outcomes: {changes.revised_outcomes:,}. The first version was learned."
-    if changes.changed_forecasts:
-        yield f"The experts' forecasts changed too late in {counted(changes.changed_forecasts)}."

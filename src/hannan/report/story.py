@@ -1,6 +1,7 @@
 """All that a report is told of a run."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
+from hannan.monitor.alarms import Alarm
+from hannan.monitor.health import Health
 from hannan.regret.audit import Audit
 from hannan.regret.running import Payments
 from hannan.report.clock import Clock
@@ -80,6 +83,12 @@ class Story:
     audit: Audit
     history: History | None = None
     source: str | None = None  # the table's name
+    health: Health = field(default_factory=Health)
+    alarms: Sequence[Alarm] = ()
+
+    @property
+    def is_resumed(self) -> bool:
+        return self.overview.state is not None and self.health.is_resumed
 
     @property
     def measure(self) -> Measure:

@@ -5,24 +5,39 @@ from collections.abc import Iterable
 
 from hannan.names import printable
 from hannan.regret.audit import Audit
-from hannan.report import sentences, targets
+from hannan.report import duty, sentences, targets
 from hannan.report.overview import Overview
+from hannan.report.story import Story
 from hannan.report.words import figure, relative, rival_and_choice
 
 _WIDTH = 96
 
 
-def summarise(overview: Overview, audit: Audit) -> str:
+def summarise(story: Story) -> str:
+    overview, audit = story.overview, story.audit
     lines = [*_wrapped(*sentences.what_ran(overview, audit)), ""]
-    if audit.scored_rows == 0:
-        lines.append(sentences.NOTHING_SCORED)
+    if story.is_resumed:
+        lines += _wrapped(*duty.comparison(overview, story.health), sentences.guarantee(audit))
     else:
-        for name, own in (audit.targets or {}).items():
-            lines += [*_wrapped(targets.heading(name, own)), *_losses(overview, own), ""]
-        lines += [] if audit.targets else [*_losses(overview, audit), ""]
-        lines.append(sentences.hindsight(overview))
-        lines += _wrapped(*sentences.coverage(audit), sentences.guarantee(audit))
-    return "\n".join([*lines, *_wrapped(*sentences.switching(overview, audit))])
+        lines += _against_comparators(overview, audit)
+    if story.alarms:
+        listed = (f"- {each}" for each in duty.alarm_sentences(story.alarms))
+        lines += ["", f"Alarms ({len(story.alarms):,}):", *_wrapped(*listed)]
+    elif overview.state:
+        lines += ["", "No alarms."]
+    return "\n".join(lines)
+
+
+def _against_comparators(overview: Overview, audit: Audit) -> list[str]:
+    if audit.scored_rows == 0:
+        return [sentences.NOTHING_SCORED]
+    lines = []
+    for name, own in (audit.targets or {}).items():
+        lines += [*_wrapped(targets.heading(name, own)), *_losses(overview, own), ""]
+    lines += [] if audit.targets else [*_losses(overview, audit), ""]
+    lines.append(sentences.hindsight(overview))
+    lines += _wrapped(*sentences.coverage(audit), sentences.guarantee(audit))
+    return [*lines, *_wrapped(*sentences.switching(overview, audit))]
 
 
 def _losses(overview: Overview, audit: Audit) -> Iterable[str]:

@@ -75,12 +75,14 @@ def standing(ours: float, theirs: float) -> int:
 
 def relative(ours: float, theirs: float) -> str:
     """
-    >>> relative(3, 4), relative(3, 0), relative(3, 3)
-    ('25.0% lower', 'higher', 'the same')
+    >>> relative(3, 4), relative(3, 0), relative(3, 3), relative(801, 1)
+    ('25.0% lower', 'higher', 'the same', '801 times as high')
     """
     direction = ("the same", "higher", "lower")[standing(ours, theirs)]
     if direction == "the same" or theirs <= 1e-6 * abs(ours) or math.isinf(theirs):
         return direction
+    if ours >= 10 * theirs:
+        return f"{ours / theirs:,.0f} times as high"
     change = abs(ours / theirs - 1)
     return f"{change:,.1%} {direction}" if change >= 0.0005 else f"<0.1% {direction}"
 

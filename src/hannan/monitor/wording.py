@@ -1,0 +1,85 @@
+"""An alarm's one sentence."""
+
+from collections.abc import Hashable
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hannan.monitor.health import Health
+
+_SENTENCES = {
+    "silent": "{expert} sent nothing {when}{where}.",
+    "zeros": "{expert} sent zeros {when}{where}.",
+    "repeats": "{expert} repeated its previous forecast {when}{where}.",
+    "far": "{expert} was far off {when}{where}: {value}{worst}, where the median was {expected}.",
+    "implausible": "{outcomes} are implausible {when}{where}: {value}{worst}, "
+    "where the forecasts said {expected}.",
+    "overdue": "{outcomes} are overdue {when}{where}.",
+    "loss": "This run's loss was {value} times the plain mean's {when}.",
+    "coverage": "The {level:g}% interval covered only {share:.0%} of outcomes {when}.",
+}
+
+
+class Episode(NamedTuple):
+    """Neighbouring rounds with one sign. Its values are those of the worst series and round."""
+
+    sign: str
+    expert: str  # empty if it is about none
+    since: int
+    until: int
+    ongoing: bool
+    count: int  # of series
+    value: float
+    expected: float = 0.0
+    among: int = 1
+    where: str | None = None
+    weight: float = 1.0
+
+
+def sentence(episode: Episode, expert: Hashable | None, health: Health) -> str:
+    since, until = (_said(at, health.clock) for at in (episode.since, episode.until))
+    where = worst = ""
+    if episode.count == 1 and episode.where:
+        where = f" in {episode.where}"
+    elif episode.among > 1:
+        how_many = "all" if episode.count == episode.among else f"{episode.count:,} of"
+        where, worst = f" in {how_many} {episode.among:,} series", f" in {episode.where}"
+    return _SENTENCES[episode.sign].format(
+        expert=f"Column {expert}" if isinstance(expert, int) else f"Expert {expert}",
+        outcomes="The outcomes" + f" ({health.target})" * (health.target != "outcome"),
+        when=f"for {since}" if since == until else f"from {since} to {until}",
+        where=where,
+        worst=worst * bool(episode.where),
+        value=_number(episode.value),
+        expected=_number(episode.expected),
+        share=episode.value,
+        level=100 * (health.interval or 0),
+    )
+
+
+def moment(ticks: int, clock: str | None) -> Any:
+    """A time on one of the scales of `tables.times`, as a date or a number again."""
+    if clock == "numbers":
+        return float(np.sign(ticks) * np.int64(abs(ticks)).view(np.float64))
+    if clock == "durations":
+        return timedelta(microseconds=ticks)
+    if clock is None or "dates" not in clock:
+        return ticks
+    exact = np.datetime64(ticks // 1000 if "nanoseconds" in clock else ticks, "us")
+    if not isinstance(at := exact.item(), datetime):  # beyond the year 9999
+        return exact
+    if "zoned" in clock:
+        return at.replace(tzinfo=UTC)
+    return at if ticks % (86_400 * 10**6) or "nanoseconds" in clock else at.date()
+
+
+def _said(ticks: int, clock: str | None) -> str:
+    at = moment(ticks, clock)
+    if clock is None or isinstance(at, int | float):
+        return f"{'time' if clock else 'round'} {at}"
+    return str(at).replace("+00:00", " UTC")
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
