@@ -166,6 +166,17 @@ def test_merged_cells_and_far_cells(saved):
     assert table.notes[2] == "Skipped 2 cells to the right of the table."
 
 
+def test_merged_cells_of_another_sheet_play_no_part(saved):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for sheet in book.create_sheet("R&D"), book.create_sheet("Sales", 0):
+        for row in ["y", "a"], [1, 2], [None, 4], [5, 6]:
+            sheet.append(row)
+    book["R&D"].merge_cells("A2:A3")
+    book.save(file)
+    path = saved("t.xlsx", file.getvalue())
+    assert [read_table(path, sheet=name).text("y")[1] for name in ("R&D", "Sales")] == ["1", None]
+
+
 def test_several_sheets_need_a_choice(saved):
     path = saved("t.xlsx", workbook(Old=[["y", "a"], [1, 2]], New=[["y", "a"], [3, 4]]))
     with pytest.raises(InputError, match=r"'Old', 'New'.*--sheet"):

@@ -59,6 +59,13 @@ FORMS = {
         "day,city,y,météo,ar", ",,obs,fc,fc\n,,y,météo,ar\nday,city,,,"
     ),
     "brackets": CLEAN.replace("-3.5", "(3.5)"),
+    "sign last": CLEAN.replace("-3.5", "3.5-"),
+    "inches in a note": CLEAN.replace(",\n", ',\nOnly 5" pipes\n') + 'Not 6" ones\n',
+    "open quotations": '"Draft\n' + CLEAN + '"To be continued\n',
+    "sentence with years": CLEAN + "Data for 2023, 2024, and 2025 are provisional\n",
+    "numbered footnote": CLEAN + "\n1,Figures are provisional\n",
+    "metadata above": "lat,lon,height,zone,code\n51.2,4.3,12,GMT,7\n\n" + CLEAN + "Source: us\n",
+    "ruled list": "".join(f"|{row}|\n{'-' * 30}\n" for row in CLEAN.replace(",", "|").split()),
     "header case": CLEAN.replace("city,y", "City,Y"),
 }
 
@@ -95,7 +102,14 @@ def test_tiny_files_keep_their_accents(table_of, encoding, key):
         ("y,a\n1,2\n1,2,3\n4,5\n", "line 3: the header has 2 columns, but this row has 3"),
         ("y,a\n1,5,2,5\n3,5,4,5\n", "line 2: found 4 values, .* decimal mark"),
         ('y,a,n\n1,2,x\n1,2,"x\n4,5,x\n', "line 3: a quotation mark"),
-        ('y,a\n1,2"\n3,4\n5\n', "line 2: a quotation mark"),
+        ('y,a\n1,2"\n3,4\n', "line 2, column 'a': .* is not a number"),
+        ('k,y,a\nx,1,2\n"x,3,4\nx,5,6\n', "line 3: a quotation mark"),
+        ("d,y,a\n2024-01-01,1,2\n2024-01-02;3;4\n2024-01-03,5,6\n", "line 3: .* it is short"),
+        ('k,y,a\nx,1,2\nx,1,2\n"x,3,4"\n', "line 4: .* it is short"),
+        ("y,a\n1,2\n#NV,4\n5,6\n", "line 3, column 'y': '#NV' is not a number"),
+        ("y,a\n1,2\n#nv,4\n5,6\n", "line 3, column 'y': .* is not a number"),
+        ("y,a\n1,2\n1O1.2,\n5,6\n", "line 3, column 'y': '1O1.2' is not a number"),
+        ("y,a\n12 MW,13 MW\n3,4\n5,6\n", "line 2, column .*MW' is not a number"),
         ("Title\n\ny,a\n1,2\n\n3,oops\n4,5\n", "data.csv, line 6, column 'a': 'oops' is not a"),
         ('y,a,note\n1,2,"two\nlines"\n3,oops,x\n4,5,x\n', "line 4, column 'a'"),
         ("y,a\n1,2\n3,-inf\n", "line 3, column 'a': -inf is not a finite number"),
@@ -133,6 +147,9 @@ def test_decimal_settles_an_ambiguous_number(table_of, decimal, value):
     [
         "k,y,a\n#1,1,2\n#2,3,4\n#3,,\n",
         "k,y,a\n#red,1,2\nblue,3,4\nblue,5,6\n",
+        "k,y,a\nrooms,1,2\n# of beds,3,4\nrooms,5,6\n",
+        "k,y,a\n,1,2\n# check this,3,4\n,5,6\n",
+        'k,y,a\n5" pipe,1,2\nvalve,3,4\n6" pipe,5,6\n',
         "k,y,a\n#N/A,1,2\n7,3,4\n8,5,6\n",
         "k,y,a\nnorth,,\nnorth,1,2\nsouth,3,4\n",
         ",y,a\nnorth,,\nnorth,1,2\nsouth,3,4\n",
@@ -186,6 +203,44 @@ def test_labels_of_merged_cells_run_down(table_of):
 @pytest.mark.parametrize("rows", ["5,1\n,2\n,3\n", "EU,1\n,2\nEU,3\n,4\n"])
 def test_other_empty_cells_stay_empty(table_of, rows):
     assert table_of("k,y\n" + rows).text("k")[1] is None
+
+
+@pytest.mark.parametrize(
+    ("labels", "days", "meant"),
+    [
+        ("n  s  ", "123123", "nnnsss"),
+        ("7  8  ", "123123", "777888"),
+        ("n s w", "12121", "nnssw"),
+        ("n  s  ", "123456", "nnnsss"),
+        ("n   s w ", "12345678", "n   s w "),  # events
+        ("n   ", "1123", "n   "),  # a series without a name
+        ("7  8  ", "123456", "7  8  "),  # a forecast that is mostly absent
+    ],
+)
+def test_dates_tell_merged_labels_from_sparse_ones(table_of, labels, days, meant):
+    rows = (
+        f"{k},{x},2024-01-0{day},1\n" for k, (x, day) in enumerate(zip(labels, days, strict=True))
+    )
+    table = table_of(",k,day,y\n" + "".join(rows).replace(" ", ""))
+    assert "".join(table.text("k").fill_null(" ")) == meant
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["y,a\n1000 t,1000 t", "y,a\n'000,2020=100", "y,a\nin 1 000,%", "# y,a"],
+)
+def test_headings_without_dates(panel_of, heading):
+    panel = panel_of(f"{heading}\n1,2\n3,4\n")
+    assert (panel.outcomes.tolist(), panel.forecasts.tolist()) == ([1, 3], [[2], [4]])
+
+
+def test_an_index_that_is_saved_again(panel_of):
+    assert panel_of(",Unnamed: 0.1,Unnamed: 0,y,a\n0,0,0,1,2\n1,1,1,3,5\n").experts == ["a"]
+
+
+def test_an_interval_of_pandas_is_its_start(panel_of):
+    rows = (f'"[2024-01-0{k}, 2024-01-0{k + 1})",1,2\n' for k in (2, 1))
+    assert panel_of("bin,y,a\n" + "".join(rows)).keys["bin"].dt.day().to_list() == [2, 1]
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ _RESPELLINGS = {
     rf"^({_DIGITS_DAY}) (?:UTC|[A-Z]{{1,3}}T)$": "${1}",
     rf"(?i)^([a-z ]+ \d\d?) ({CLOCK}(?: {ZONE})?) (\d{{4}})$": "${1} ${3} ${2}",  # as `date` prints
     # A range is its start, in the zone of its end if it has none of its own.
+    rf"^[\[(]({_DIGITS_DAY}[^,]*), ?{_DIGITS_DAY}[^,]*[\])]$": "${1}",  # a pandas interval
     rf"(?i)^(.*?{CLOCK}\s*{ZONE})(?:{_UNTIL}|/).*{CLOCK}\s*{ZONE}?$": "${1}",
     rf"(?i)^(.*?{CLOCK})(?:(?:{_UNTIL}|/).*?|-{_DIGITS_DAY}[T ]){CLOCK}(\s*{ZONE}|)$": "${1}${2}",
     rf"^({_DIGITS_DAY})(?:{_UNTIL}|[-/]){_DIGITS_DAY}$": "${1}",

@@ -25,11 +25,12 @@ def stack(cells: pl.DataFrame) -> pl.Series:
 def parse_numbers(text: pl.Series, decimal: str) -> pl.Series:
     """Floats, with null for whatever is not a number under this decimal mark.
 
-    (3.3) is -3.3, as accountants write it, and 5.2% is 0.052.
+    (3.3) and 3.3- are -3.3, as accountants write it, and 5.2% is 0.052.
     """
-    if not text.str.contains_any(["(", "%"]).any():
+    if not (text.str.contains_any(["(", "%"]) | text.str.ends_with("-")).any():
         return _parse_digits(text, decimal, pl.lit(""))
     signed = text.str.replace(r"^\(\s*([\d.,][^()]*?)\s*\)(\s*%)?$", "-${1}${2}")
+    signed = signed.str.replace(r"^(\d(?:.*\d)?)-$", "-${1}")
     # An exponent gives the very float of 0.052, which 5.2 / 100 is not.
     exponent = pl.when(signed.str.ends_with("%")).then(pl.lit("e-2")).otherwise(pl.lit(""))
     return _parse_digits(signed.str.replace(r"\s*%$", ""), decimal, exponent)

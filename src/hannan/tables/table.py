@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,8 @@ class Table:
             return name
         wanted = loose_name(name)
         matches = [column for column in self.columns if loose_name(column) == wanted]
+        if not matches:  # NumPy writes its header as a comment
+            matches = [c for c in self.columns[:1] if loose_name(c.lstrip("# ")) == wanted]
         return matches[0] if len(matches) == 1 else None
 
     def column(self, name: object) -> str:
@@ -193,8 +196,16 @@ def listed(names: Sequence[str]) -> str:
 def name_columns(labels: Sequence[str], source: str) -> list[str]:
     """One distinct name for each column."""
     refuse_too_wide(len(labels), source)
-    names = [label or f"{UNNAMED}{position}" for position, label in enumerate(labels)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    taken = set(labels)
+
+    def unnamed(position: int) -> str:
+        """An index that is saved again stands beside the `Unnamed: 0` of the last time."""
+        name = f"{UNNAMED}{position}"
+        spellings = chain([name], (f"{name}.{k}" for k in count(1)))
+        return next(each for each in spellings if each not in taken)
+
+    names = [label or unnamed(position) for position, label in enumerate(labels)]
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{source} has more than one column named {listed(repeated)}; rename one")
     return names
 

@@ -13,6 +13,7 @@ from hannan.arrays import Ints
 from hannan.errors import InputError
 from hannan.tables.formats.header import QUOTATION_LENGTH, Header, find_header
 from hannan.tables.formats.margins import fill_labels_down, is_blank, table_width
+from hannan.tables.formats.quotes import stray_quotes, with_quotes_escaped
 from hannan.tables.formats.remarks import find_remarks
 from hannan.tables.formats.text import as_utf8
 from hannan.tables.notation import Notation
@@ -28,10 +29,16 @@ def read_delimited(
     data = as_utf8(raw, source)
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")  # Excel's "CSV (Macintosh)"
-    data = _without_quotes_in_comments(data)
     header = find_header(data, source)
     names = name_columns(header.labels, source)
-    whole, may_be_ragged = _read_records(data, header, source)
+    whole = _read_regular(data, header)
+    may_be_ragged = whole is None or whole.to_series(-1).has_nulls()  # as Polars pads a short row
+    if may_be_ragged and b'"' in data:
+        body = _body(data, header)
+        if (escaped := with_quotes_escaped(body, header.separator)) != body:
+            data, whole = data[: len(data) - len(body)] + escaped, None
+    if whole is None:
+        whole = _read_truncated(data, header, source)
     records = whole[:, : table_width(whole, header.labels)]
     skipped, remarks = find_remarks(records, header, notation, has_hash=b"#" in data)
     skipped[remarks] = True
@@ -72,26 +79,16 @@ def _skipped(count: int, what: str, rows: Iterable[tuple[str, Sequence[str | Non
     return f"Skipped {count:,} row{'s' * (count > 1)} {what}: {', '.join(quotations)}{more}."
 
 
-def _without_quotes_in_comments(data: bytes) -> bytes:
-    """A lone quotation mark in a comment would swallow the lines after it."""
-    if b"#" not in data or b'"' not in data:
-        return data
-    text, quotes, done = bytearray(data), 0, 0
-    for comment in re.finditer(rb'# (?<![^\n]# ).*".*', data):
-        quotes, done = quotes + data.count(b'"', done, comment.start()), comment.start()
-        if quotes % 2 == 0 and comment[0].count(b'"') % 2:
-            done = comment.end()
-            text[comment.start() : done] = comment[0].replace(b'"', b"'")
-    return bytes(text)
-
-
-def _read_records(data: bytes, header: Header, source: str) -> tuple[pl.DataFrame, bool]:
-    """Every record below the header, empty ones too, and whether any may be short or long."""
+def _read_regular(data: bytes, header: Header) -> pl.DataFrame | None:
+    """Every record below the header, empty ones too, unless one is too long or badly quoted."""
     with suppress(pl.exceptions.PolarsError):
-        records = _split(data, header, truncate=False)
-        return records, records.to_series(-1).has_nulls()  # with which Polars pads a short row
+        return _split(data, header, truncate=False)
+    return None
+
+
+def _read_truncated(data: bytes, header: Header, source: str) -> pl.DataFrame:
     try:
-        return _split(data, header, truncate=True), True
+        return _split(data, header, truncate=True)
     except pl.exceptions.PolarsError:
         raise _quote_error(data, header, source) from None
 
@@ -128,7 +125,7 @@ def _refuse_ragged(data: bytes, header: Header, source: str, remarks: Ints) -> N
         cause = (
             f"it is short, so look for a lost {mark}, or add one for each empty cell at its end"
             if width[record] < named
-            else f"look for an unquoted {mark}, or a column without a name"
+            else f"look for an unquoted {mark}, or a column without a name, such as row names"
         )
         raise InputError(
             f"{source}, line {_line(data, header, record)}: the header has {named} columns, "
@@ -137,10 +134,9 @@ def _refuse_ragged(data: bytes, header: Header, source: str, remarks: Ints) -> N
 
 
 def _quote_error(data: bytes, header: Header, source: str) -> InputError:
-    mark = re.escape(header.separator.encode())
-    cell = rb'(?:(?:"[^"]*")++|[^"\n%b]*+)' % mark
-    sound = re.match(rb"(?:%b(?:%b%b)*+\r?\n)*+" % (cell, mark, cell), _body(data, header))
-    line = header.lines_above + 1 + (sound[0].count(b"\n") if sound else 0)
+    body = _body(data, header)
+    stray = next(stray_quotes(body, header.separator), 0)
+    line = header.lines_above + 1 + body.count(b"\n", 0, stray)
     return InputError(f'{source}, line {line}: a quotation mark (") is unclosed or out of place')
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hannan.errors import InputError
 from hannan.tables.dates import ACROSS, looks_like_date, run_across
+from hannan.tables.formats.quotes import without_open_quotes
 from hannan.tables.notation import MISSING_WORDS
 from hannan.tables.numbers import NUMBER_LIKE
 
@@ -19,8 +20,8 @@ _SEPARATORS = "\t;|,"
 SAMPLE_LINES = 200
 QUOTATION_LENGTH = 60
 _MOST_LEVELS = 4
-# Not a column named #, a cell too narrow for its number (####), or an error such as #N/A or #REF!.
-COMMENT = re.compile(r"#(?!#*$|(?i:N/?A)\s*$|[A-Z/0_]+[!?]\s*$)")
+# Not a column named #, a cell too narrow for its number (####), or an error: #N/A, #REF!, #NV.
+COMMENT = re.compile(r"#(?!#*$|(?i:N/?A)\s*$|[¡¿A-Z][A-Z/0_]+[!?]?\s*$)")
 
 
 class Record(NamedTuple):
@@ -39,12 +40,13 @@ class Header:
 
 
 def find_header(data: bytes, source: str) -> Header:
-    sample = [line.decode() for line in islice(BytesIO(data), SAMPLE_LINES)]
+    start = without_open_quotes(b"".join(islice(BytesIO(data), SAMPLE_LINES)), _SEPARATORS + " ")
+    sample = [line.decode() for line in BytesIO(start)]
     separator = _find_separator(sample)
     records = list(_records(sample, separator))
     if not records:
         raise InputError(f"{source} holds no table")
-    header = _header_record(records)
+    header = _header_record(_below_metadata(records))
     if "\0" in "".join(header.cells):
         raise InputError(f"{source} is not plain text; save it as CSV in UTF-8")
     if _is_data(header.cells):
@@ -104,7 +106,7 @@ def _records(lines: list[str], separator: str) -> Iterator[Record]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
+            cells = list(map(str.strip, record))
             if any(cells):
                 yield Record(cells, reader.line_num, f"{separator} " in lines[reader.line_num - 1])
     except csv.Error:
@@ -118,6 +120,18 @@ def _split(records: list[Record]) -> list[Record]:
 def _usual_width(records: list[Record]) -> int:
     counts = Counter(len(record.cells) for record in _split(records))
     return max(counts, key=lambda width: (counts[width], width), default=1)
+
+
+def _below_metadata(records: list[Record]) -> list[Record]:
+    """Those after a table of one row, if an empty line and a header of other names follow it."""
+    if len(records) < 5:
+        return records
+    names, values, header, first = records[:4]
+    words = {cell.lower() for cell in header.cells} - set(MISSING_WORDS)
+    is_header = _is_text(header) and not header.spaced and not _is_comment(header)
+    is_header &= len(words) == len(first.cells) > 1 and header.cells != names.cells
+    apart = header.last_line > values.last_line + 1 and _is_text(names) and not _is_text(values)
+    return records[2:] if is_header and apart else records
 
 
 def _header_record(records: list[Record]) -> Record:

@@ -6,7 +6,7 @@ with it becomes an error.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice, takewhile
 
@@ -23,7 +23,8 @@ _LABEL = r"\D:(\s|$)"  # Source: ...
 _WORDS_AFTER_HASH = r"#+ +[^\d ]"
 _NUMBER = re.compile(NUMBER_LIKE)
 _BARE_NUMBER = r"^[-+(\u2212]?[.,]?[0-9][-+0-9.,eE%)'\s]*$"
-_SAMPLE_CELLS, _TYPICAL_ROWS = 20_000, 50
+_SCALE = r"\D*(?:100|1?(?:[ ,.']?000)+)\D*"  # of a unit: 1000 t, $'000
+_SAMPLE_CELLS, _TYPICAL_ROWS, _TYPICAL_CELLS, _HEADING_ROWS = 20_000, 50, 9, 8
 
 Cells = Sequence[str | None]
 
@@ -41,9 +42,11 @@ class _Columns:
         plain = [row for row in rows if not re.match(COMMENT, row[0] or "")]
         self.keys_have_hashes = 2 * len(plain) <= len(rows)
         rows = rows if self.keys_have_hashes else plain
-        self._sample = [[c for c in cells if self.fills(c)] for cells in zip(*rows, strict=True)]
-        self.numeric = [k for k, cells in enumerate(self._sample) if _mostly(_is_number, cells)]
-        self.padded = any(self._sample[k][0][0].isspace() for k in self.numeric)
+        self._cells = list(zip(*rows, strict=True))
+        self.numeric = [k for k in range(len(self._cells)) if _mostly(_is_number, self._sample(k))]
+        self.padded = any(next(self._sample(k))[0].isspace() for k in self.numeric)
+        # A number after a space is as likely the end of a sentence: "Revised in May, 2024".
+        self.number = NUMBER_LIKE if self.padded else _BARE_NUMBER
         self.holds_values = cache(self._holds_values)
         self._repeated, self._shapes = cache(self._find_repeated), cache(self._find_shapes)
 
@@ -56,12 +59,21 @@ class _Columns:
             not self.holds_values(k) and cell.strip() in self._repeated(k)
         )
 
+    def fits(self, k: int, cell: str | None) -> bool:
+        """Whether this is a number or a date where one belongs, and no part of a sentence."""
+        if not cell or (cell[0] == " " and not self.padded):
+            return False
+        return self.holds_values(k) and is_value(cell)
+
+    def _sample(self, k: int) -> Iterator[str]:
+        return filter(self.fills, self._cells[k])
+
     def _holds_values(self, k: int) -> bool:
-        return _mostly(is_value, self._sample[k])
+        return _mostly(is_value, self._sample(k))
 
     def _find_shapes(self, k: int) -> set[str]:
         return {
-            shape for shape, count in Counter(map(_shape, self._sample[k])).items() if count > 1
+            shape for shape, count in Counter(map(_shape, self._sample(k))).items() if count > 1
         }
 
     def _find_repeated(self, k: int) -> set[str]:
@@ -77,14 +89,17 @@ def find_remarks(
     """Which records are empty, and which others are no data."""
     columns = _Columns(records, notation)
     doubtful = np.ones(records.height, dtype=bool)
-    for k in columns.numeric[:1]:  # the quick way, which rules out nearly every row
-        doubtful = records.to_series(k).cast(pl.Float64, strict=False).is_null().to_numpy()
+    for k in columns.numeric[-1:]:
+        # The quick way, which rules out nearly every row: in ASCII, numbers sort between these.
+        cells = records.to_series(k)
+        doubtful = ~((cells >= "-0") & (cells < ":")).fill_null(False).to_numpy()
+        doubtful[:_HEADING_ROWS] = True  # units may start with a digit
     empty = _without(records, r"\S", doubtful)
     rows, found = np.flatnonzero(~empty), list[int]()
     if len(rows) and all(re.fullmatch(_DASHES, cell or "") for cell in records.row(rows[0])):
-        empty[rows[0]], rows = True, rows[1:]  # a line under the header
+        found.append(int(rows[0]))  # a line under the header
     if records.width < 2 or not columns.numeric:
-        return empty, np.array([], dtype=np.int64)
+        return empty, np.array(found, dtype=np.int64)
 
     def is_remark(row: int, cells: Cells, apart: bool = False) -> bool:
         heading = len(found) < len(rows) and row == rows[len(found)]
@@ -95,14 +110,12 @@ def find_remarks(
             or [(cell or "").strip() for cell in cells] == header.labels
         )
 
-    # A number after a space is as likely the end of a sentence: "Revised in May, 2024".
-    number = NUMBER_LIKE if columns.padded else _BARE_NUMBER
-    doubtful = _without(map(records.to_series, columns.numeric), number, doubtful)
+    doubtful = _without(map(records.to_series, columns.numeric), columns.number, doubtful)
     if has_hash:
         doubtful |= records.to_series().str.starts_with("#").fill_null(False).to_numpy()
-    suspects = np.flatnonzero(doubtful & ~empty)
-    for row, cells in zip(suspects.tolist(), records[suspects].iter_rows(), strict=True):
-        if is_remark(row, cells):
+    suspects = np.setdiff1d(np.flatnonzero(doubtful & ~empty), found, assume_unique=True)
+    for row, suspect in zip(suspects.tolist(), records[suspects].iter_rows(), strict=True):
+        if is_remark(row, suspect):
             found.append(row)
     # A footer may hold a date or a count too.
     last_block = rows[rows.searchsorted(np.flatnonzero(empty[: rows[-1]]).max(initial=0)) :]
@@ -112,32 +125,40 @@ def find_remarks(
 
 
 def _is_comment(cells: Cells, columns: _Columns) -> bool:
-    """Text after a #, or a row that is commented out. A key such as #1 is neither."""
+    """Text after a #, or a row that is commented out. A key such as #1 or # of beds is neither."""
     first = cells[0] or ""
-    if re.match(_WORDS_AFTER_HASH, first):
-        return True
-    if columns.keys_have_hashes or not re.match(COMMENT, first):
+    worded = re.match(_WORDS_AFTER_HASH, first) is not None
+    if not re.match(COMMENT, first) or (columns.keys_have_hashes and not worded):
         return False
-    if not any(_is_number(cells[k]) for k in columns.numeric):
-        return not columns.knows(0, first)
-    return columns.holds_values(0) or (
-        not columns.knows(0, first) and columns.knows(0, first.lstrip("# "))
-    )
+    if not any(columns.fits(k, cell) for k, cell in enumerate(cells)):
+        return (worded and not any(cells[1:])) or not columns.knows(0, first)
+    rest = first.lstrip("# ")
+    if columns.holds_values(0):
+        return worded or is_value(rest) or not columns.fills(rest)
+    return columns.knows(0, rest) and (worded or not columns.knows(0, first))
 
 
 def _is_units(cells: Cells, columns: _Columns) -> bool:
-    """Units may hold numbers (1000 t, 2020=100), but their row has no date."""
+    """Units may hold numbers (2020=100), but their row has no date, or else names a scale."""
     units = [cell.strip() for k in columns.numeric if (cell := cells[k]) and columns.fills(cell)]
     if not units or any(re.match(_BARE_NUMBER, unit) for unit in units):
         return False
-    others = set(range(len(cells))) - set(columns.numeric)
-    dates = [cells[k] or "" for k in others if columns.holds_values(k)]
-    return bool(dates) and not any(re.search(r"\d", cell) for cell in dates)
+    others = [(k, cells[k] or "") for k in set(range(len(cells))) - set(columns.numeric)]
+    if dates := [cell for k, cell in others if columns.holds_values(k)]:
+        return not any(re.search(r"\d", cell) for cell in dates)
+    scales = [re.fullmatch(_SCALE, unit) for unit in units if _is_number(unit)]
+    return bool(scales) and all(scales) and not any(columns.knows(*each) for each in others)
 
 
 def _is_note(cells: Cells, columns: _Columns, separator: str, heading: bool, apart: bool) -> bool:
     """`heading` is for a row above all data, and `apart` for one below the last empty row."""
     filled = [(k, cell) for k, cell in enumerate(cells) if cell and columns.fills(cell)]
+    if not filled or columns.knows(*filled[0]):
+        return False
+    if len(filled) == 1:
+        return not _is_figures(filled[0][1])
+    if _is_prose(filled, columns, apart):
+        return True
     words = [(k, cell) for k, cell in filled if not _is_number(cell)]
     if not words or words[0] != filled[0] or len(filled) - len(words) > 1:
         return False
@@ -145,7 +166,7 @@ def _is_note(cells: Cells, columns: _Columns, separator: str, heading: bool, apa
     full = len(filled) == len(cells)
     if full and all(_is_number(cells[k]) for k in columns.numeric):
         return False
-    if columns.knows(start, opening) or is_value(opening):
+    if is_value(opening):
         return False
     values = [cell for _, cell in rest if is_value(cell)]
     sentence = separator == " " or all(cell[0] == " " for _, cell in rest)  # cut at its commas
@@ -159,15 +180,34 @@ def _is_note(cells: Cells, columns: _Columns, separator: str, heading: bool, apa
     if any(columns.knows(k, cell) for k, cell in rest):
         return False
     misfit = any(columns.holds_values(k) for k, _ in filled)
-    return not rest or (misfit and (heading or sentence or apart))
+    return misfit and (heading or sentence or apart)
+
+
+def _is_prose(filled: list[tuple[int, str]], columns: _Columns, apart: bool) -> bool:
+    """Words where a number belongs: a sentence cut at its commas, or a numbered footnote."""
+    (_, opening), *rest = filled
+    if not any(k in columns.numeric and len(cell.split()) > 2 for k, cell in rest):
+        return False
+    cut = not columns.padded and all(cell[0] == " " for _, cell in rest)
+    return (cut and not is_value(opening)) or (apart and len(rest) == 1 and len(opening) < 3)
+
+
+def _is_figures(text: str) -> bool:
+    """As are a number or a date that is mistyped, and a row that has another separator."""
+    digits, letters = (sum(map(test, text)) for test in (str.isdigit, str.isalpha))
+    if is_value(text) or (text[0].isdigit() and digits > letters):
+        return True
+    parts = re.split(r"[,;|\s]+", text.strip())
+    return 2 * sum(map(is_value, parts)) > max(len(parts), 2)
 
 
 def _is_number(cell: str | None) -> bool:
     return cell is not None and _NUMBER.match(cell) is not None
 
 
-def _mostly(test: Callable[[str], bool], cells: Sequence[str]) -> bool:
-    return 2 * sum(map(test, cells[:9])) > len(cells[:9])
+def _mostly(test: Callable[[str], bool], cells: Iterable[str]) -> bool:
+    results = list(map(test, islice(cells, _TYPICAL_CELLS)))
+    return 2 * sum(results) > len(results)
 
 
 def _shape(cell: str) -> str:

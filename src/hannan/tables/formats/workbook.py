@@ -4,7 +4,7 @@ import csv
 import warnings
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, time
 from io import BytesIO, StringIO
@@ -16,11 +16,13 @@ from hannan.names import loose_name
 from hannan.tables.formats.compressed import refuse_expansion, unpacking
 from hannan.tables.formats.delimited import read_delimited
 from hannan.tables.formats.header import SAMPLE_LINES
+from hannan.tables.formats.merged import merged_ranges
 from hannan.tables.formats.text import as_utf8
 from hannan.tables.notation import Notation
 from hannan.tables.table import Table, listed
 
 _ZIP, _OLE = b"PK", b"\xd0\xcf\x11\xe0"
+_MOST_ROWS = 1_048_576
 
 Rows = dict[int, dict[int, Any]]  # the filled cells, by the sheet's numbers of row and column
 
@@ -47,13 +49,13 @@ def _read_sheet(data: bytes, source: str, notation: Notation, sheet: str | None)
 
     # The warnings are of styles and extensions that would be lost on saving.
     with unpacking(source), warnings.catch_warnings(action="ignore"):
-        size = sum(part.file_size for part in ZipFile(BytesIO(data)).infolist())
+        archive = ZipFile(BytesIO(data))
+        size = sum(part.file_size for part in archive.infolist())
         refuse_expansion(size, len(data), source)
         with closing(load_workbook(BytesIO(data), read_only=True, data_only=True)) as book:
             chosen = _choose({each.title: each for each in book.worksheets}, sheet, source)
-            with _parsing(chosen) as parser:
-                rows = dict(_filled_rows(parser))
-    merged = _fill_merged(rows, parser.merged_cells.mergeCell if parser.merged_cells else [])
+            rows = dict(_filled_rows(chosen))
+        merged = _fill_merged(rows, merged_ranges(archive, chosen.title))
     if any(isinstance(cell, float) for row in rows.values() for cell in row.values()):
         # Numbers stored as text must not change how the true ones are read.
         notation = replace(notation, decimal=notation.decimal or ".")
@@ -102,30 +104,13 @@ def _choose(sheets: dict[str, Any], wanted: str | None, source: str) -> Any:
 
 def _holds_data(sheet: Any) -> bool:
     """A cover or a page of notes has no two rows of several cells."""
-    with _parsing(sheet) as parser:
-        return sum(len(row) > 1 for _, row in islice(_filled_rows(parser), SAMPLE_LINES)) > 1
+    return sum(len(row) > 1 for _, row in islice(_filled_rows(sheet), SAMPLE_LINES)) > 1
 
 
-@contextmanager
-def _parsing(sheet: Any) -> Iterator[Any]:
-    """The parser behind a read-only sheet, which itself pads every gap and hides what is merged."""
-    from openpyxl.worksheet._reader import WorkSheetParser
-
-    book = sheet.parent
-    with sheet._get_source() as xml:
-        yield WorkSheetParser(
-            xml,
-            sheet._shared_strings,
-            data_only=True,
-            epoch=book.epoch,
-            date_formats=book._date_formats,
-            timedelta_formats=book._timedelta_formats,
-        )
-
-
-def _filled_rows(parser: Any) -> Iterator[tuple[int, dict[int, Any]]]:
-    for number, cells in parser.parse():
-        if row := {cell["column"]: cell["value"] for cell in cells if cell["value"] is not None}:
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, dict[int, Any]]]:
+    sheet.reset_dimensions()  # or every row is padded out to the farthest cell
+    for number, cells in enumerate(islice(sheet.iter_rows(values_only=True), _MOST_ROWS), 1):
+        if cells and (row := {k: cell for k, cell in enumerate(cells, 1) if cell is not None}):
             yield number, row
 
 
