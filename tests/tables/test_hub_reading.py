@@ -11,6 +11,7 @@ from hannan.errors import InputError
 from hannan.tables import read_table, write_hub
 from hannan.tables.layouts.hub.reading import read_hub
 from hannan.tables.layouts.hub.versions import REPORTED
+from hannan.tables.outputs import check_outputs
 
 
 def read(hub, lag=None):
@@ -38,6 +39,28 @@ def test_a_row_has_the_version_that_its_first_learner_saw(tmp_path, seed, lag):
             assert (row["known_at"], row[REPORTED]) == seen[0]
         else:
             assert row["known_at"] > SATURDAYS[-1] or row[REPORTED] is None
+
+
+def test_admin_json_may_name_the_folder_of_models(tmp_path):
+    hub = build(tmp_path, [rounds(SATURDAYS)], weekly())
+    usual, admin = read(hub).cells, hub / "hub-config" / "admin.json"
+    folder = (hub / "model-output").rename(hub / "forecasts")
+    admin.write_text('{"model_output_dir": "forecasts"}')
+    assert read(hub).cells.equals(usual)
+    with pytest.raises(InputError, match="one of the models combined"):
+        write_hub(hannan.combine(hub, rule="uniform"), hub, folder / "low")
+    with pytest.raises(InputError, match="overwrite the input"):
+        check_outputs([folder / "low" / "2024-01-06-low.csv"], [], hub)
+    admin.write_text('{"model_output_dir": "../forecasts"}')
+    with pytest.raises(InputError, match="within the hub"):
+        read(hub)
+
+
+@pytest.mark.parametrize("spelling", ["us", "US.", "\uff35\uff33"])
+def test_a_label_is_read_as_the_hub_spells_it(tmp_path, spelling):
+    outcomes = weekly(location=pl.lit(spelling))
+    cells = read(build(tmp_path, [rounds(SATURDAYS, location=["US"])], outcomes)).cells
+    assert cells.filter(origin=SATURDAYS[0], horizon=0)["observation"].unique().item() == 11
 
 
 def test_one_late_deadline_for_past_dates_tells_them_no_future(tmp_path):

@@ -150,6 +150,8 @@ def test_decimal_settles_an_ambiguous_number(table_of, decimal, value):
         "k,y,a\nrooms,1,2\n# of beds,3,4\nrooms,5,6\n",
         "k,y,a\n,1,2\n# check this,3,4\n,5,6\n",
         'k,y,a\n5" pipe,1,2\nvalve,3,4\n6" pipe,5,6\n',
+        "k,y,a\n10,1,2\n#1,3,4\n,5,6\n",
+        "k,y,a\nOslo,1,2\nBern,NA,NA\nRiga,5,6\n",
         "k,y,a\n#N/A,1,2\n7,3,4\n8,5,6\n",
         "k,y,a\nnorth,,\nnorth,1,2\nsouth,3,4\n",
         ",y,a\nnorth,,\nnorth,1,2\nsouth,3,4\n",

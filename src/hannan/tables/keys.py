@@ -1,6 +1,7 @@
 """The columns that name a series or a quantile level, or tell the rows of a round apart."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,8 @@ from hannan.tables.table import Table
 
 MOST_LEVELS = 1_000
 _FEW_ROWS = 100_000
+
+Text = TypeVar("Text", pl.Series, pl.Expr)
 
 
 def read_key(table: Table, name: str) -> pl.Series:
@@ -26,12 +29,16 @@ def read_key(table: Table, name: str) -> pl.Series:
     return whole if whole.cast(pl.String).equals(text) else text
 
 
+def plainly(text: Text) -> Text:
+    """The same for spellings that differ in case, in width or by a last full stop."""
+    return text.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+
+
 def refuse_respelled(table: Table, key: pl.Series, *when: Ints) -> None:
     """`North` and `north.` are one name typed in two ways, unless they share a `when`."""
     if table.separator is None or key.dtype != pl.String:
         return
-    plain = pl.col("key").str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
-    names = key.unique().drop_nulls().to_frame("key").with_columns(plain=plain)
+    names = key.unique().drop_nulls().to_frame("key").with_columns(plain=plainly(pl.col("key")))
     alike = names.filter(pl.col("plain").is_duplicated())
     if alike.is_empty():
         return

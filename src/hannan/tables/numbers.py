@@ -59,6 +59,9 @@ def find_decimal_mark(cells: pl.DataFrame, expect_comma: bool) -> str | None:
     for sample in (cells.head(_SAMPLE_CELLS // cells.width + 1), cells):
         text = stack(sample)
         text = text.filter(text.str.contains_any(list(_OTHER_MARK))).str.strip_chars()
+        only_points = not expect_comma and not text.str.contains(",", literal=True).any()
+        if only_points and text.cast(pl.Float64, strict=False).count():
+            return "."
         by_point, by_comma = (parse_numbers(text, mark).is_not_null() for mark in ".,")
         points = by_point & ~by_comma
         if not expect_comma:

@@ -16,7 +16,7 @@ import polars as pl
 from hannan.errors import InputError
 from hannan.tables.formats.files import READERS, STANDARD_INPUT
 from hannan.tables.formats.writers import WRITERS
-from hannan.tables.layouts.hub.config import HUB_FOLDERS, is_hub
+from hannan.tables.layouts.hub.config import HUB_FOLDERS, is_hub, model_folder
 
 Content = pl.DataFrame | str | bytes | Callable[[Path], None]
 _PIECE = re.compile(r"hannan-\d+\.parquet")
@@ -105,7 +105,8 @@ def _is_input(file: Path, source: Path) -> bool:
     if source == STANDARD_INPUT:
         return os.path.samestat(file.stat(), os.fstat(0))
     if is_hub(source):
-        return any(file.is_relative_to((source / name).resolve()) for name in HUB_FOLDERS)
+        folders = model_folder(source), *(source / name for name in HUB_FOLDERS)
+        return any(file.is_relative_to(folder.resolve()) for folder in folders)
     return source.exists() and (file.samefile(source) or file in source.resolve().parents)
 
 

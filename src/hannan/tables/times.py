@@ -83,6 +83,8 @@ def _read_time(table: Table, name: str, alike: Sequence[str]) -> pl.Series:
     if cells.dtype in (pl.Date, pl.Datetime, pl.Duration) or cells.dtype.is_integer():
         return cells
     if is_text(cells):
+        if not table.notation.missing and (dates := parse_iso(cells.cast(pl.String))) is not None:
+            return dates  # with no need of tidying
         text = table.text(name)
         if (dates := parse_iso(text)) is not None:
             return dates

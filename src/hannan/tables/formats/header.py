@@ -20,6 +20,7 @@ _SEPARATORS = "\t;|,"
 SAMPLE_LINES = 200
 QUOTATION_LENGTH = 60
 _MOST_LEVELS = 4
+_TELLING_LENGTH = 1_000  # of a line, for its separator
 # Not a column named #, a cell too narrow for its number (####), or an error: #N/A, #REF!, #NV.
 COMMENT = re.compile(r"#(?!#*$|(?i:N/?A)\s*$|[¡¿A-Z][A-Z/0_]+[!?]?\s*$)")
 
@@ -42,7 +43,9 @@ class Header:
 def find_header(data: bytes, source: str) -> Header:
     start = without_open_quotes(b"".join(islice(BytesIO(data), SAMPLE_LINES)), _SEPARATORS + " ")
     sample = [line.decode() for line in BytesIO(start)]
-    separator = _find_separator(sample)
+    separator = _find_separator(
+        [line[:_TELLING_LENGTH] if '"' not in line else line for line in sample]
+    )
     records = list(_records(sample, separator))
     if not records:
         raise InputError(f"{source} holds no table")

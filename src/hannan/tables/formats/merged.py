@@ -1,4 +1,4 @@
-"""A sheet's merged ranges. openpyxl gives them only after making an object of every cell in them."""
+"""A sheet's merged ranges, which openpyxl gives only after making an object of each cell."""
 
 import posixpath
 import re

@@ -32,7 +32,7 @@ def with_quotes_escaped(data: bytes, separator: str) -> bytes:
     """
     mark = separator.encode()
     rest_of_cell = re.compile(rb"[^%b\r\n]*" % re.escape(mark))
-    parts, done = [], 0
+    parts, done = list[bytes](), 0
     for at in stray_quotes(data, separator):
         if at < done:
             continue

@@ -20,6 +20,7 @@ from hannan.tables.numbers import NUMBER_LIKE
 
 _DASHES = r"[-=\s\u2013\u2014]*"
 _LABEL = r"\D:(\s|$)"  # Source: ...
+_FOOTNOTE_MARK = r"[(\[]?(\d\d?|\*+)[.)\]]?"
 _WORDS_AFTER_HASH = r"#+ +[^\d ]"
 _NUMBER = re.compile(NUMBER_LIKE)
 _BARE_NUMBER = r"^[-+(\u2212]?[.,]?[0-9][-+0-9.,eE%)'\s]*$"
@@ -64,6 +65,9 @@ class _Columns:
         if not cell or (cell[0] == " " and not self.padded):
             return False
         return self.holds_values(k) and is_value(cell)
+
+    def is_sparse(self, k: int) -> bool:
+        return 2 * len([*self._sample(k)]) <= len(self._cells[k])
 
     def _sample(self, k: int) -> Iterator[str]:
         return filter(self.fills, self._cells[k])
@@ -132,10 +136,13 @@ def _is_comment(cells: Cells, columns: _Columns) -> bool:
         return False
     if not any(columns.fits(k, cell) for k, cell in enumerate(cells)):
         return (worded and not any(cells[1:])) or not columns.knows(0, first)
+    if columns.is_sparse(0):  # a column of remarks
+        return False
     rest = first.lstrip("# ")
     if columns.holds_values(0):
         return worded or is_value(rest) or not columns.fills(rest)
-    return columns.knows(0, rest) and (worded or not columns.knows(0, first))
+    is_key = columns.knows(0, rest) and not is_value(rest)
+    return is_key and (worded or not columns.knows(0, first))
 
 
 def _is_units(cells: Cells, columns: _Columns) -> bool:
@@ -155,6 +162,9 @@ def _is_note(cells: Cells, columns: _Columns, separator: str, heading: bool, apa
     filled = [(k, cell) for k, cell in enumerate(cells) if cell and columns.fills(cell)]
     if not filled or columns.knows(*filled[0]):
         return False
+    misfit = any(columns.holds_values(k) for k, _ in filled)
+    if not misfit and any((cells[k] or "").isalpha() for k in columns.numeric):
+        return False  # it says NA for its numbers
     if len(filled) == 1:
         return not _is_figures(filled[0][1])
     if _is_prose(filled, columns, apart):
@@ -179,17 +189,17 @@ def _is_note(cells: Cells, columns: _Columns, separator: str, heading: bool, apa
         return len(values) == 1 and bool(aside) and (sentence or len(rest) == 1)
     if any(columns.knows(k, cell) for k, cell in rest):
         return False
-    misfit = any(columns.holds_values(k) for k, _ in filled)
     return misfit and (heading or sentence or apart)
 
 
 def _is_prose(filled: list[tuple[int, str]], columns: _Columns, apart: bool) -> bool:
-    """Words where a number belongs: a sentence cut at its commas, or a numbered footnote."""
+    """A sentence that is cut at its commas, or a footnote beside its number."""
     (_, opening), *rest = filled
-    if not any(k in columns.numeric and len(cell.split()) > 2 for k, cell in rest):
-        return False
+    worded = [k for k, cell in rest if len(cell.split()) > 2 and not columns.knows(k, cell)]
+    if apart and len(rest) == len(worded) == 1 and re.fullmatch(_FOOTNOTE_MARK, opening):
+        return True
     cut = not columns.padded and all(cell[0] == " " for _, cell in rest)
-    return (cut and not is_value(opening)) or (apart and len(rest) == 1 and len(opening) < 3)
+    return cut and not is_value(opening) and any(k in columns.numeric for k in worded)
 
 
 def _is_figures(text: str) -> bool:

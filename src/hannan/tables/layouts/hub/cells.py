@@ -8,6 +8,7 @@ import polars as pl
 from hannan.errors import InputError
 from hannan.tables.formats.compressed import COMPRESSIONS
 from hannan.tables.formats.files import READERS
+from hannan.tables.keys import plainly
 from hannan.tables.layouts.hub.config import HORIZON, HubConfig
 from hannan.tables.table import Table
 from hannan.tables.times import read_times
@@ -41,16 +42,22 @@ def _read_horizon(table: Table) -> pl.Series:
 
 
 def _read_label(table: Table, name: str, config: HubConfig) -> pl.Series:
-    """As the hub spells it: a location 6 is its 06, and an age 1.0 its 1."""
+    """As the hub spells it: a location 6 is its 06, us its US, and an age 1.0 its 1."""
     text = table.cells[table.column(name)].cast(pl.String).str.strip_chars().alias(name)
     allowed = pl.Series(config.task_ids[name], dtype=pl.String).unique()
+    is_allowed = text.is_in(allowed.to_list()).fill_null(False)
+    if is_allowed.all():
+        return text
     numbers = zip(allowed.cast(pl.Float64, strict=False), allowed, strict=True)
     spellings = {number: value for number, value in numbers if number is not None}
     respelled = text.cast(pl.Float64, strict=False).replace_strict(
         spellings, default=None, return_dtype=pl.String
     )
-    tidied = respelled.fill_null(table.notation.tidy(text))
-    return text.zip_with(text.is_in(allowed.to_list()).fill_null(False), tidied)
+    distinct = allowed.filter(plainly(allowed).is_unique())
+    alike = plainly(table.notation.tidy(text)).replace_strict(
+        plainly(distinct), distinct, default=None, return_dtype=pl.String
+    )
+    return text.zip_with(is_allowed, respelled.fill_null(alike).fill_null(table.notation.tidy(text)))
 
 
 def read_dates(table: Table, name: str) -> pl.Series:

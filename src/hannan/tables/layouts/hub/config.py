@@ -1,4 +1,4 @@
-"""What a hub's tasks.json and target-data.json say about its columns, deadlines and targets."""
+"""What a hub's configuration says about its folders, columns, deadlines and targets."""
 
 import json
 import re
@@ -75,6 +75,11 @@ def read_config(hub: Path) -> HubConfig:
     return _read(tasks, lambda config: _describe(config["rounds"], date_column))
 
 
+def model_folder(hub: Path) -> Path:
+    admin = hub / CONFIG / "admin.json"
+    return hub / (_read(admin, _model_folder) if admin.is_file() else MODEL_OUTPUT)
+
+
 def _read(path: Path, describe: Callable[[Any], Described]) -> Described:
     try:
         return describe(json.loads(path.read_bytes()))
@@ -87,6 +92,13 @@ def _read(path: Path, describe: Callable[[Any], Described]) -> Described:
 def _date_column(config: Any) -> str | None:
     name = config.get("date_col")
     return None if name is None else str(name)
+
+
+def _model_folder(config: Any) -> Path:
+    folder = Path(config.get("model_output_dir") or MODEL_OUTPUT)
+    if folder.anchor or ".." in folder.parts:
+        raise ValueError("model_output_dir must be a path within the hub")
+    return folder
 
 
 def _describe(entries: list[Any], date_column: str | None) -> HubConfig:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from hannan.errors import InputError
+from hannan.tables.keys import plainly
 from hannan.tables.layouts.hub.cells import Reader, read_dates, read_task_id, table_files
 from hannan.tables.layouts.hub.config import OUTPUT_TYPE, QUANTILE, TARGET_DATA, HubConfig
 from hannan.tables.table import Table, listed
@@ -104,7 +105,7 @@ def _for_quantiles(table: Table) -> Table | None:
     """Oracle output has rows for other types of output too."""
     if not table.find(OUTPUT_TYPE):
         return table
-    rows = (table.text(table.column(OUTPUT_TYPE)) == QUANTILE).arg_true()
+    rows = (plainly(table.text(table.column(OUTPUT_TYPE))) == QUANTILE).arg_true()
     return table.take(rows.to_numpy()) if len(rows) else None
 
 

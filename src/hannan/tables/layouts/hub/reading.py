@@ -6,15 +6,16 @@ import polars as pl
 
 from hannan.arrays import Flags, Floats
 from hannan.errors import InputError, require
+from hannan.tables.keys import plainly
 from hannan.tables.layouts.hub import notes
 from hannan.tables.layouts.hub.cells import Reader, table_files
 from hannan.tables.layouts.hub.config import (
     LEVEL,
-    MODEL_OUTPUT,
     OUTPUT_TYPE,
     QUANTILE,
     VALUE,
     HubConfig,
+    model_folder,
     read_config,
 )
 from hannan.tables.layouts.hub.forecasts import ROW, TARGET, read_quantiles
@@ -39,20 +40,20 @@ def read_hub(hub: Path, target: str | None, lag: int | None, read: Reader) -> tu
     data = read_target_data(hub, config, read)
     if lag is None:
         lag = 0 if data.is_versioned else DEFAULT_LAG
-    files = table_files(hub / MODEL_OUTPUT, "[!.]*/*")
+    files = table_files(model_folder(hub), "[!.]*/*")
     parts, other_types = [], set[str]()
     on_files = [f"{table.source}: {note}" for table in data.tables for note in table.notes]
     for number, file in enumerate(files):
         table = read(file)
         on_files += [f"{table.source}: {note}" for note in table.notes]
-        types = table.text(table.column(OUTPUT_TYPE)).str.to_lowercase()
+        types = plainly(table.text(table.column(OUTPUT_TYPE)))
         table.refuse(types.is_null().to_numpy(), OUTPUT_TYPE, "the output type is missing")
         other_types |= set(types.unique()) - {QUANTILE}
         if len(rows := (types == QUANTILE).arg_true()):
             origin = pl.lit(file.parent.name).alias(_MODEL), pl.lit(number).alias(_FILE)
             parts.append(read_quantiles(table, rows, config).with_columns(origin))
     if not parts:
-        raise InputError(f"{hub / MODEL_OUTPUT} holds no model's folder with quantile forecasts")
+        raise InputError(f"{model_folder(hub)} holds no model's folder with quantile forecasts")
 
     every = pl.concat(parts)
     forecasts = _choose_targets(every, config, target, data.keys, hub)

@@ -10,11 +10,11 @@ import polars as pl
 from hannan.errors import InputError
 from hannan.tables.layouts.hub.config import (
     LEVEL,
-    MODEL_OUTPUT,
     OUTPUT_TYPE,
     QUANTILE,
     VALUE,
     Rounds,
+    model_folder,
     read_config,
 )
 from hannan.tables.outputs import check_outputs, write_outputs
@@ -96,4 +96,4 @@ def _is_folder(destination: Path) -> bool:
 def _model_at(folder: Path, hub: Path) -> str | None:
     """The hub's model whose folder this is."""
     folder = folder.resolve()
-    return folder.name if folder.parent == (hub / MODEL_OUTPUT).resolve() else None
+    return folder.name if folder.parent == model_folder(hub).resolve() else None
