@@ -57,7 +57,9 @@ def _read_label(table: Table, name: str, config: HubConfig) -> pl.Series:
     alike = plainly(table.notation.tidy(text)).replace_strict(
         plainly(distinct), distinct, default=None, return_dtype=pl.String
     )
-    return text.zip_with(is_allowed, respelled.fill_null(alike).fill_null(table.notation.tidy(text)))
+    return text.zip_with(
+        is_allowed, respelled.fill_null(alike).fill_null(table.notation.tidy(text))
+    )
 
 
 def read_dates(table: Table, name: str) -> pl.Series:
