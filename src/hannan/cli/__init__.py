@@ -10,6 +10,7 @@ from typer.core import TyperCommand
 from hannan.cli.allocate import allocate
 from hannan.cli.audit import audit
 from hannan.cli.combine import combine
+from hannan.cli.compile import compile
 from hannan.cli.learn import learn
 from hannan.errors import InputError
 from hannan.names import printable
@@ -33,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in combine, learn, allocate, audit:
+for command in combine, learn, allocate, audit, compile:
     app.command(cls=_NoRepeats)(command)
 
 

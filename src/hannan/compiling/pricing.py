@@ -1,17 +1,17 @@
 """Rough prices, in seconds, of running an entry uncompiled and of compiling it."""
 
-import inspect
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from hannan.compiling.trees import leaves
 
-SECONDS_TO_A_CELL = 1e-6  # for the interpreter to read one number and do a little with it
+SECONDS_TO_A_CELL = 5e-7  # for the interpreter to read one number and do a little with it
 
-_SECONDS_TO_START = 0.3
-_SECONDS_TO_A_LINE = 0.025
+_SECONDS_TO_START = 0.25
+_SECONDS_TO_A_LINE = 0.012
 
 
 def cells(*trees: Any) -> int:
@@ -21,17 +21,15 @@ def cells(*trees: Any) -> int:
 
 def compiling_seconds(function: Any, arguments: tuple[Any, ...]) -> float:
     """It goes by the lines of the function, of all that it calls, and of its parts' methods."""
-    kinds, reached, pending = set(_kinds(arguments)), set(), [function]
-    while pending:
-        if (caller := pending.pop()) not in reached:
-            reached.add(caller)
-            for name in caller.__code__.co_names:
-                named = caller.__globals__.get(name)
-                if isinstance(named, type) and issubclass(named, tuple):
-                    kinds.add(named)
-                callees = named, *(vars(kind).get(name) for kind in kinds)
-                sources = (getattr(callee, "__wrapped__", None) for callee in callees)
-                pending += filter(inspect.isfunction, sources)
+    kinds, reached, found = set(_kinds(arguments)), set(), {function}
+    while found - reached:
+        reached |= found
+        names = {(name, each) for each in reached for name in each.__code__.co_names}
+        named = [each.__globals__.get(name) for name, each in names]
+        kinds |= {each for each in named if isinstance(each, type) and issubclass(each, tuple)}
+        named += [vars(kind).get(name) for name in dict(names) for kind in kinds]
+        sources = (getattr(each, "__wrapped__", None) for each in named if callable(each))
+        found = {source for source in sources if isinstance(source, FunctionType)}
     lines = sum(len({line for *_, line in each.__code__.co_lines()}) for each in reached)
     return _SECONDS_TO_START + _SECONDS_TO_A_LINE * lines
 

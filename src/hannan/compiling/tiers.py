@@ -92,8 +92,13 @@ class Entry:
         return dispatcher
 
     @cached_property
+    def _inner(self) -> Any:
+        return numba.njit(**self._options, **INNER)(self._source)
+
+    @property
     def _numba_type_(self) -> Any:
-        return numba.typeof(numba.njit(**self._options, **INNER)(self._source))
+        """What compiled code sees when it names this entry."""
+        return numba.typeof(self._inner)
 
     def _choose(self, *arguments: Any) -> Callable[..., Any]:
         started, signature = time.thread_time(), _types_of(arguments)
