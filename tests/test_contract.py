@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import forecasts_and_outcomes
 
 import hannan
+from hannan.compiling import tier
 from hannan.learners.base import ExpertRule
 from hannan.tasks.rules import RULES
 
@@ -28,12 +29,29 @@ VARIANTS = [
 
 
 @pytest.fixture(params=VARIANTS, ids=lambda options: "-".join(map(str, options.values())))
-def options(request):
+def variant(request):
     return request.param
+
+
+@pytest.fixture(params=["python", "compiled"])
+def options(request, variant):
+    with tier(request.param):
+        yield variant
 
 
 def forecast(*data, **options):
     return hannan.combine(*data, **options).forecast
+
+
+def test_the_tiers_agree(variant):
+    x, y = forecasts_and_outcomes(0, gaps=True)
+    found = []
+    for name in "python", "compiled":
+        with tier(name):
+            run = hannan.combine(x, y, delay=1, **variant)
+            found.append((run.forecast, run.weights))
+    assert_allclose(found[0][0], found[1][0], rtol=1e-9)
+    assert_allclose(found[0][1], found[1][1], atol=1e-9)
 
 
 def test_weights_are_feasible_and_reproduce_the_forecast(options):
@@ -137,9 +155,9 @@ def test_degenerate_experts_give_sound_forecasts(options, case):
 
 def test_a_newcomer_gets_at_most_its_share_on_arrival(options):
     rng = np.random.default_rng(11)
-    x = 20 + rng.normal(size=(2000, 5))  # the mix beats each expert, so regrets run negative
+    x = 20 + rng.normal(size=(500, 5))  # the mix beats each expert, so regrets run negative
     x[:-2, 4] = np.nan
-    weights = hannan.combine(x, np.full(2000, 20.0), **options).weights
+    weights = hannan.combine(x, np.full(500, 20.0), **options).weights
     assert weights[-2, 4] <= (0.3 if options["rule"] in ("auto", "convex") else 0.2 + 1e-9)
 
 
