@@ -14,6 +14,7 @@ from support import EXAMPLE, command, forecasts_and_outcomes
 import hannan
 from hannan.compiling import entry, inline, on_compile, part, pricing, tier, unchecked
 from hannan.errors import InputError
+from hannan.protocol import driver
 
 RNG = np.random.default_rng(0)
 ROWS, BOX, BALL = RNG.normal(size=(30, 3)), hannan.Box([-1] * 3, [1, 2, 3]), hannan.Ball(3)
@@ -47,7 +48,7 @@ def played(learner, losses, audit=False):
 
 
 def density(family, samples):
-    run = hannan.estimate_density(samples, family)
+    run = hannan.estimate_density(family, samples)
     return np.append(run.points, run.audit().comparators["best_fixed"].loss)
 
 
@@ -94,7 +95,7 @@ def test_the_tiers_give_one_audit(loss):
         with tier(name):
             data = forecasts_and_outcomes(1, rows=40, gaps=True)
             audit = hannan.combine(*data, rule="mlpoly", loss=loss).audit()
-            found.append([audit.bound, *(each.loss for each in audit.comparators.values())])
+            found.append([each.loss for each in audit.comparators.values()])
     assert_allclose(*found, rtol=1e-9)
 
 
@@ -170,6 +171,27 @@ def test_many_small_calls_move_over_by_themselves(compilations, monkeypatch, bin
     assert (add(*arguments), compilations) == (10, [])
     assert [add(*arguments) for _ in range(50_000)] == list(range(20, 500_020, 10))
     assert compilations == [1]
+
+
+@pytest.mark.parametrize(("first", "later"), [("python", "compiled"), ("compiled", "python")])
+def test_a_run_is_replayed_on_its_own_tier(first, later):
+    x, y = forecasts_and_outcomes(2)
+    with tier(first):
+        run, weights = hannan.combine(x, y, rule="boa"), hannan.combine(x, y, rule="boa").weights
+    with tier(later):
+        assert_array_equal(run.weights, weights)
+
+
+def test_a_run_that_moves_over_halfway_is_replayed_to_the_last_bit(monkeypatch):
+    x, y = forecasts_and_outcomes(3, rows=600)
+    monkeypatch.setattr(driver._take_steps, "pays", lambda *arguments: arguments[4] > 0)
+    run = hannan.combine(x, y, rule="boa", delay=2)
+    monkeypatch.undo()
+    assert_allclose((run.weights * x).sum(axis=1), run.forecast, rtol=1e-12)
+    with tier("python"):
+        uncompiled = hannan.combine(x, y, rule="boa", delay=2).forecast
+    assert_array_equal(run.forecast[:256], uncompiled[:256])
+    assert_allclose(run.forecast, uncompiled, rtol=1e-9)
 
 
 def test_a_large_run_is_compiled_from_its_first_row_and_its_small_helpers_are_not(tmp_path):

@@ -3,13 +3,14 @@
 import inspect
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial, update_wrapper
 from typing import Any
 
 import numba
+import numpy as np
 
 from hannan.compiling.cache import is_on_disk, keep_on_disk
 from hannan.compiling.linking import ARITHMETIC, INNER
@@ -58,26 +59,49 @@ class Entry:
         update_wrapper(self, function)
         self._source, self.twin, self._work = function, twin(function), work
         self._options = {"_nrt": allocates, **ARITHMETIC}
-        self._accounts: dict[Any, _Account] = {}
+        self._accounts: dict[Hashable, _Account] = {}
 
     def __call__(self, *arguments: Any) -> Any:
         if _asked == PYTHON or numba.config.DISABLE_JIT:
             return interpret(self.twin, *arguments)
         return self._dispatcher(*arguments)
 
+    def pays(self, *arguments: Any) -> bool:
+        """Whether a call with these arguments should be compiled."""
+        if _tier() != AUTO:
+            return _tier() == COMPILED
+        credit = self._account(arguments).credit
+        return credit <= 0 or self._seconds_for(arguments) >= credit
+
+    def uncompiled(self, *arguments: Any) -> Any:
+        """Call it so, whatever the tier. The time counts towards compiling."""
+        started = time.thread_time()
+        result = interpret(self.twin, *arguments)
+        if _tier() == AUTO:
+            self._account(arguments).credit -= time.thread_time() - started
+        return result
+
+    def compiled(self, *arguments: Any) -> Any:
+        """Call it so, whatever the tier, unless Numba is switched off."""
+        if numba.config.DISABLE_JIT:
+            return self.uncompiled(*arguments)
+        self._close_account(arguments)
+        return self._dispatcher(*arguments)
+
     def bound_to(self, like: tuple[Any, ...]) -> Callable[..., Any]:
         if _tier() == PYTHON:
             return partial(interpret, self.twin)
-        signature = _types_of(like)
-        account = self._account(signature, like)
-        if _tier() == COMPILED or account.credit <= 0:
-            return self._compiled(signature)
+        if _tier() == COMPILED or (account := self._account(like)).credit <= 0:
+            return self._compile(like)
 
         def until_it_pays(*arguments: Any) -> Any:
             if account.credit > 0:
-                return self._on_account(account, *arguments)
+                started = time.thread_time()
+                result = interpret(self.twin, *arguments)
+                account.credit -= time.thread_time() - started
+                return result
             # The caller holds `bound`. Given another target, it costs no Python frame any more.
-            bound.__setstate__((self._compiled(signature), (), None, None))  # type: ignore[attr-defined]
+            bound.__setstate__((self._compile(like), (), None, None))  # type: ignore[attr-defined]
             return bound(*arguments)
 
         bound = partial(until_it_pays)
@@ -101,19 +125,19 @@ class Entry:
         return numba.typeof(self._inner)
 
     def _choose(self, *arguments: Any) -> Callable[..., Any]:
-        started, signature = time.thread_time(), _types_of(arguments)
-        account = self._account(signature, arguments)
-        if _tier() == COMPILED or self._seconds_for(arguments) >= account.credit:
-            return self._compiled(signature)
-        account.credit -= time.thread_time() - started
-        return partial(self._on_account, account)
+        if _tier() == AUTO and not self.pays(*arguments):
+            return self.uncompiled
+        return self._compile(arguments)
 
-    def _account(self, signature: Any, arguments: tuple[Any, ...]) -> _Account:
-        if signature not in self._accounts:
-            is_free = is_on_disk(self._dispatcher, signature)
+    def _account(self, arguments: tuple[Any, ...]) -> _Account:
+        if (shape := _shape_of(arguments)) not in self._accounts:
+            is_free = is_on_disk(self._dispatcher, _signature(arguments))
             price = 0.0 if is_free else compiling_seconds(self._source, arguments)
-            self._accounts[signature] = _Account(_SHARE_TO_REPAY * price)
-        return self._accounts[signature]
+            self._accounts[shape] = _Account(_SHARE_TO_REPAY * price)
+        return self._accounts[shape]
+
+    def _close_account(self, arguments: tuple[Any, ...]) -> None:
+        self._accounts.setdefault(_shape_of(arguments), _Account(0.0)).credit = 0.0
 
     def _seconds_for(self, arguments: tuple[Any, ...]) -> float:
         if self._work is None:
@@ -122,17 +146,12 @@ class Entry:
         wanted = inspect.signature(self._work).parameters
         return SECONDS_TO_A_CELL * self._work(*(named[name] for name in wanted))
 
-    def _on_account(self, account: _Account, *arguments: Any) -> Any:
-        started = time.thread_time()
-        result = interpret(self.twin, *arguments)
-        account.credit -= time.thread_time() - started
-        return result
-
-    def _compiled(self, signature: Any) -> Callable[..., Any]:
-        dispatcher, self._accounts[signature].credit = self._dispatcher, 0.0
+    def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        dispatcher, signature = self._dispatcher, _signature(arguments)
         if signature not in dispatcher.overloads and not is_on_disk(dispatcher, signature):
             for listener in on_compile:
                 listener()
+        self._close_account(arguments)
         return dispatcher.compile(signature)
 
 
@@ -155,5 +174,12 @@ def unchecked(function: Entry, *like: Any) -> Callable[..., Any]:
     return function.bound_to(like)
 
 
-def _types_of(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+def _signature(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(map(numba.typeof, arguments))
+
+
+def _shape_of(value: Any) -> Hashable:
+    """It tells types apart as Numba's signature does, in a small part of the time."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
+    return (type(value), *map(_shape_of, value)) if isinstance(value, tuple) else type(value)

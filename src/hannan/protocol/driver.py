@@ -18,8 +18,8 @@ Progress = Callable[[int, int], None]  # rows done, rows in all
 
 # The loop returns to Python this often, to report progress and to let Ctrl-C through.
 _CELLS_AT_A_TIME = 1 << 21
-# At first it returns sooner, so that a run which proves slower than expected is soon compiled.
-_FIRST_STEPS = 256
+# Uncompiled, it returns sooner, so that a run which proves slower than expected can move over.
+_UNCOMPILED_STEPS = 256
 
 
 class Detail(NamedTuple):
@@ -43,21 +43,33 @@ def drive(
 
     Each bank comes with the step at which its series end. Banks run side by side, and only a few
     are in memory at a time. Without `outcomes`, a row is its own feedback, as a row of losses is.
+
+    The tiers round differently. Every run of one schedule therefore takes each step on the tier
+    that the first run did, so that a run for more detail repeats the forecasts to the last bit.
     """
     forecasts, detail = np.empty(len(rows)), detail or Detail()
     ring = 1 << longest_wait(schedule).bit_length() if cache_size else 1
     data = schedule, read_only(rows), read_only(np.empty(0) if outcomes is None else outcomes)
     stride = max(_CELLS_AT_A_TIME // max(rows.shape[1], 1), 1)
     done, counting, over = 0, Lock(), Event()
+    uncompiled, is_first_run = schedule.uncompiled, schedule.uncompiled[0] < 0
 
     def run(work: tuple[Any, int, int]) -> None:
         nonlocal done
         bank, first, last = work
         learned, caches = np.array([schedule.due.searchsorted(first)]), np.zeros((ring, cache_size))
-        stop = first
-        while stop < last and not over.is_set():
-            start, stop = stop, min(stop + min(stride, max(stop, _FIRST_STEPS)), last)
-            if not _take_steps(bank, *data, start, stop, learned, forecasts, caches, detail):
+        state, stop = (learned, forecasts, caches, detail), first
+        may_move_over = is_first_run and last - first == schedule.rows
+        while (start := stop) < last and not over.is_set():
+            with counting:
+                if uncompiled[0] < 0 or (may_move_over and start < uncompiled[0]):
+                    pays = _take_steps.pays(bank, *data, start, last, *state)
+                    uncompiled[0] = start - first if pays else schedule.rows
+            take, stop = _take_steps.compiled, min(start + stride, last)
+            if start < uncompiled[0]:
+                take = _take_steps.uncompiled
+                stop = min(stop, start + _UNCOMPILED_STEPS, int(uncompiled[0]))
+            if not take(bank, *data, start, stop, *state):
                 refuse_huge(rows)
             with counting:
                 done += stop - start

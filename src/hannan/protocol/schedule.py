@@ -42,6 +42,7 @@ class Schedule(NamedTuple):
     series: Ints  # the series of each row
     feedback: Ints  # steps, in the order that their outcomes become known
     due: Ints  # for each of those, the first step that may use it
+    uncompiled: Ints  # (1,) the steps that its first run took uncompiled; -1 before that run
 
     def row_of(self, step: int) -> int:
         return self.order[step] if len(self.order) else step
@@ -60,15 +61,16 @@ class Schedule(NamedTuple):
 
 def plan(rows: int, timing: Timing) -> Schedule:
     delay, nothing = min(int(timing.delay), rows), np.empty(0, dtype=np.int64)
+    undecided = np.array([-1])
     if rows == 0 or (timing.series is None and timing.time is None):
-        return Schedule(rows, delay, nothing, nothing, nothing, nothing)
+        return Schedule(rows, delay, nothing, nothing, nothing, nothing, undecided)
     series = np.zeros(rows, np.int64) if timing.series is None else np.array(timing.series)
     time = np.arange(rows) if timing.time is None else timing.time
     order = order_by(series, time, timing.rank)
     if timing.known_at is None:
         feedback, due = np.empty((2, rows), dtype=np.int64)
         count = _count_rounds(np.bincount(series), time[order], delay, feedback, due)
-        return Schedule(rows, delay, order, series, feedback[:count], due[:count])
+        return Schedule(rows, delay, order, series, feedback[:count], due[:count], undecided)
     step_series, known_at = series[order], timing.known_at[order]
     due = _first_step_from(step_series, time[order], known_at)
     feedback, in_time = (
@@ -76,7 +78,7 @@ def plan(rows: int, timing: Timing) -> Schedule:
         np.append(step_series, -1)[due] == step_series,
     )
     feedback = feedback[in_time[feedback]]
-    return Schedule(rows, delay, order, series, feedback, due[feedback])
+    return Schedule(rows, delay, order, series, feedback, due[feedback], undecided)
 
 
 def plan_pools(apart: Schedule, timing: Timing, pools: Ints) -> Schedule:
@@ -87,7 +89,8 @@ def plan_pools(apart: Schedule, timing: Timing, pools: Ints) -> Schedule:
     if known_at is None:  # an outcome is known when its own series first uses it
         known_at = np.append(time[apart.order], np.iinfo(np.int64).max)[due_steps(apart)][steps]
     together = plan(apart.rows, Timing(pools[apart.series], time, known_at, rank=steps))
-    return together._replace(series=np.argsort(np.argsort(pools, kind="stable"))[apart.series])
+    series = np.argsort(np.argsort(pools, kind="stable"))[apart.series]
+    return together._replace(series=series, uncompiled=apart.uncompiled)
 
 
 @entry
