@@ -21,7 +21,8 @@ def cells(*trees: Any) -> int:
 
 def compiling_seconds(function: Any, arguments: tuple[Any, ...]) -> float:
     """It goes by the lines of the function, of all that it calls, and of its parts' methods."""
-    kinds, reached, found = set(_kinds(arguments)), set(), {function}
+    kinds, found = set(_kinds(arguments)), {function}
+    reached: set[Any] = set()
     while found - reached:
         reached |= found
         names = {(name, each) for each in reached for name in each.__code__.co_names}

@@ -178,7 +178,7 @@ def _signature(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(map(numba.typeof, arguments))
 
 
-def _shape_of(value: Any) -> Hashable:
+def _shape_of(value: Any) -> Any:
     """It tells types apart as Numba's signature does, in a small part of the time."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
