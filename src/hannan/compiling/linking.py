@@ -1,7 +1,7 @@
 """Optimise each entry once, and not the functions inside it at every level of nesting.
 
-Numba optimises every function with all that it calls, and makes machine code of it, even if it
-is only ever inlined. Here an inner function stops at LLVM's intermediate form.
+Numba optimises every function with all that it calls, twice, and makes machine code of it, even
+if it is only ever inlined. Here an inner function stops at LLVM's intermediate form.
 """
 
 from typing import Any
@@ -11,19 +11,28 @@ import numba
 # Enough to vectorise sums. Full fastmath would delete the checks for NaN and infinity.
 ARITHMETIC = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
 
+OUTER: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}
+INNER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
-def _link_only() -> dict[str, Any]:
+# This only saves time, so it is left out for a Numba that it has not been tried with.
+if numba.version_info.short == (0, 68):
     from numba.core import codegen, compiler
 
-    class NoEngine:
+    class _OuterLibrary(codegen.JITCodeLibrary):
+        def _optimize_final_module(self) -> None:
+            """Without Numba's cheap first pass, after which LLVM makes a slower loop."""
+            passes, builder = self._codegen._module_pass_manager()
+            passes.run(self._final_module, builder)
+
+    class _NoEngine:
         def set_env(self, name: str, environment: Any) -> None:
             """Only machine code has a place for an environment."""
 
-    class Library(codegen.JITCodeLibrary):
-        codegen = NoEngine()
+    class _InnerLibrary(codegen.JITCodeLibrary):
+        codegen = _NoEngine()
 
         def _optimize_final_module(self) -> None:
-            """Each function has been simplified alone. Vectorising waits for the entry."""
+            """Each function has been simplified alone. The rest waits for the entry."""
 
         def _finalize_final_module(self) -> None:
             self._finalized = True
@@ -31,17 +40,17 @@ def _link_only() -> dict[str, Any]:
         def get_pointer_to_function(self, name: str) -> int:
             return 0
 
-    class Compiler(compiler.Compiler):
-        def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
-            super().__init__(typing, target, Library(target.codegen(), "inner"), *others)
+    def _compiler_with(kind: Any) -> type:
+        class Compiler(compiler.Compiler):
+            def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+                library = kind(target.codegen(), "hannan")
+                library.enable_object_caching()
+                super().__init__(typing, target, library, *others)
 
-    return {"pipeline_class": Compiler}
+        return Compiler
 
-
-# It only saves time, so it is left out for a Numba that it has not been tried with.
-INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True} | (
-    _link_only() if numba.version_info.short == (0, 68) else {}
-)
+    OUTER["pipeline_class"] = _compiler_with(_OuterLibrary)
+    INNER["pipeline_class"] = _compiler_with(_InnerLibrary)
 
 # Without reference counting nothing can be allocated, so parts carry their own scratch arrays.
 INLINED = {**ARITHMETIC, **INNER, "_nrt": False, "forceinline": True}

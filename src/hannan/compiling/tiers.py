@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from hannan.compiling.cache import is_on_disk, keep_on_disk
-from hannan.compiling.linking import ARITHMETIC, INNER
+from hannan.compiling.linking import ARITHMETIC, INNER, OUTER
 from hannan.compiling.pricing import SECONDS_TO_A_CELL, cells, compiling_seconds
 from hannan.compiling.uncompiled import interpret, twin
 from hannan.errors import require
@@ -109,7 +109,7 @@ class Entry:
 
     @cached_property
     def _dispatcher(self) -> Any:
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **self._options)(self._source)
+        dispatcher = numba.njit(**self._options, **OUTER)(self._source)
         keep_on_disk(dispatcher)
         # Numba asks this for something to call whenever it has no code for the arguments' types.
         dispatcher._compile_for_args = self._choose
