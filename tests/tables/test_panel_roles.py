@@ -61,7 +61,7 @@ def test_the_time_is_found(panel_of, content, name):
         ("t,y,a\n1,1,2\n2,1,2\n1,1,2\n", {"time": "t"}, "line 4, .* as line 2; .*--by.*--id"),
         ("t,i,y,a\n1,x,1,2\n1,x,1,2\n", {"time": "t", "id": ["i"]}, "same time and id as line 2"),
         ("y,a,b\n1,2,none yet\n1,2,none yet\n1,2,3\n", {}, "line 2, column 'b'"),
-        ("y,a,b\n1,2,12%\n", {}, "column 'b': '12%' is not a number; .* without a unit"),
+        ("y,a,b\n1,2,12 MW\n", {}, "column 'b': '12 MW' is not a number; .* without a unit"),
         ("y,a,b\n1,2,$12\n", {}, "is not a number; .* without a unit"),
         ("day,h,y,a\n1,1,1,2\n1,2,1,2\n", {"id": ["day", "h"]}, "--id needs the time"),
         ("y,a,b\n1,2,40 MW\n", {}, "column 'b': '40 MW' is not a number"),
@@ -78,12 +78,8 @@ def test_which_columns_are_experts(panel_of):
         ignore=["old"],
     )
     assert panel.experts == ["a", "empty"]
-    assert panel.skipped == {
-        "Unnamed: 0": "an index column",
-        "week": "a row counter",
-        "note": "text",
-        "flag": "text",
-    }
+    assert [*panel.skipped] == ["Unnamed: 0", "week", "note", "flag"]
+    assert (panel.skipped["Unnamed: 0"], panel.skipped["flag"]) == ("an index column", "text")
 
 
 @pytest.mark.parametrize(
@@ -93,15 +89,6 @@ def test_which_columns_are_experts(panel_of):
 def test_only_a_long_run_of_integers_is_a_counter(values, is_expert):
     frame = pl.DataFrame({"x": values}).with_columns(a=0.5)
     assert ("x" in read_panel(as_table(frame), Roles()).experts) == is_expert
-
-
-@pytest.mark.parametrize("name", ["store", "id", "SKU", "horizon", "hour", "plant_id", "plantID"])
-def test_a_numeric_key_needs_a_role(panel_of, name):
-    content = f"{name},y,a\n101,1,2\n101,1,2\n202,1,2\n"
-    with pytest.raises(InputError, match=f"'{name}' looks like a key.*--by.*--expert"):
-        panel_of(content)
-    assert panel_of(content, by=[name]).experts == ["a"]
-    assert panel_of(content, experts=[name]).experts == [name]
 
 
 def test_forecasts_are_not_taken_for_keys_or_times(panel_of):

@@ -26,7 +26,11 @@ class FeatureTable:
 
 
 def read_features(
-    table: Table, roles: Roles, categories: Sequence[str], saved: Sequence[str] | None
+    table: Table,
+    roles: Roles,
+    categories: Sequence[str],
+    saved: Sequence[str] | None,
+    delay: int = 0,
 ) -> FeatureTable:
     """`roles.experts` names the features' columns. The target is left to `read_labels`.
 
@@ -38,14 +42,16 @@ def read_features(
         raise InputError(f"{table.source} has no column of features")
     names, values = _encode(table, numeric, numbers, texts, for_state)
 
-    settled, free = settle_roles(table, replace(roles, experts=[*numeric, *texts]))
+    settled, free = settle_roles(table, replace(roles, experts=[*numeric, *texts]), join_time=False)
     others = [name for name in (*settled.experts, *free, settled.target) if name is not None]
+    if settled.time is not None:  # a second date may contradict the time
+        others = [name for name in others if name not in free or not holds_dates(table, name)]
     timing = replace(settled, target=None, experts=(), ignore=[*settled.ignore, *others])
     if settled.time is not None and not (settled.id or for_state):  # any rows may share a time
         rows = pl.row_index(ROW)
         cells = table.cells.with_columns(rows.cast(pl.String) if table.separator else rows)
         table, timing = replace(table, cells=cells), replace(timing, id=[ROW])
-    panel = read_panel(table, timing, outcomes_alone=True)
+    panel = read_panel(table, timing, outcomes_alone=True, delay=delay)
     skipped = {name: reasons.get(name, "not named by --feature") for name in free}
     keys = panel.keys.drop(ROW, strict=False)
     panel = replace(
@@ -65,13 +71,13 @@ def read_labels(table: Table, name: str) -> pl.Series:
     """Classes as they are written, but whole numbers as integers."""
     cells = table.cells.get_column(name)
     if holds_classes(table, name):
-        return cells if cells.dtype == pl.Boolean else _spelled_alike(table, name)
+        return cells if cells.dtype == pl.Boolean else spelled_alike(table, name)
     numbers = pl.Series(name, table.numbers([name])[:, 0], nan_to_null=True)
     whole = numbers.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(numbers).all() else numbers
 
 
-def _spelled_alike(table: Table, name: str) -> pl.Series:
+def spelled_alike(table: Table, name: str) -> pl.Series:
     """In a text file, values that look the same are the same."""
     text = table.text(name)
     return text.str.normalize("NFC").str.replace_all(r"\s+", " ") if table.separator else text
@@ -136,7 +142,7 @@ def _encode(
 ) -> tuple[list[str], Any]:
     names, ones = list(numeric), []
     for name in texts:
-        text = _spelled_alike(table, name)
+        text = spelled_alike(table, name)
         levels = text.drop_nulls().unique(maintain_order=True)
         rows = text.is_not_null().arg_true().to_numpy()
         codes = text.drop_nulls().cast(pl.Enum(levels)).to_physical().to_numpy()

@@ -1,5 +1,6 @@
 """A table of cells that remembers where it came from, so that errors can point at a cell."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ import polars as pl
 from hannan.arrays import Flags, Floats, Ints, refuse_huge
 from hannan.errors import CellError, InputError
 from hannan.names import loose_name
+from hannan.tables.dates import ACROSS, run_across
 from hannan.tables.notation import Notation
 from hannan.tables.numbers import find_decimal_mark, parse_numbers, stack, why_unreadable
 
@@ -20,6 +22,10 @@ MOST_COLUMNS = 20_000
 UNNAMED = "Unnamed: "  # as pandas spells it, so that files it has saved again read alike
 ROW = "\0row"  # for a column of row numbers, since no user's column has this name
 _COLUMNS_LISTED = 20
+
+
+def as_it_is(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +36,7 @@ class Table:
     place: Callable[[int], str]  # a row as the user sees it, such as "line 7"
     separator: str | None = None  # of a text file, whose cells were all strings
     index_columns: Sequence[str] = ()  # those that were a pandas index
-    like_input: Callable[[pl.DataFrame], Any] = lambda frame: frame
+    like_input: Callable[[pl.DataFrame], Any] = as_it_is
     left_out: Mapping[str, str] = field(default_factory=dict)  # what a layout dropped, and why
     notes: Sequence[str] = ()  # sentences for the summary: what was skipped, and what assumed
 
@@ -64,12 +70,17 @@ class Table:
         wanted = str(name)
         if (found := self.find(wanted)) is not None:
             return found
+        if run_across(self.columns):
+            raise InputError(f"{self.source} has no column {wanted!r}, and {ACROSS}")
         loose = {column: loose_name(column) for column in self.columns}
         close = get_close_matches(loose_name(wanted), loose.values(), n=1)
         guesses = [repr(column) for column in loose if loose[column] in close]
         hint = f" Did you mean {' or '.join(guesses)}?" if guesses else ""
+        quoted = rf"(\('|, ){re.escape(wanted)}('\)|, )"  # as a cell of a row that was skipped
+        skipped = "".join(f". {note[:-1]}" for note in self.notes if re.search(quoted, note))
         raise InputError(
-            f"{self.source} has no column {wanted!r}.{hint} Its columns are {listed(self.columns)}"
+            f"{self.source} has no column {wanted!r}.{hint} "
+            f"Its columns are {listed(self.columns)}{skipped}"
         )
 
     def error(self, row: int, column: str | None, problem: str) -> InputError:
@@ -118,6 +129,13 @@ class Table:
             column = np.array(untidy)[which]
             values[row, column] = parsed.to_numpy()
             unreadable[row, column] = (text.is_not_null() & parsed.is_null()).to_numpy()
+            percent = text.str.contains("%", literal=True).fill_null(False).to_numpy()
+            for k in np.unique(column[percent]):
+                # Beside 5.2%, a bare 0.051 is in step, but a bare 5.1 has probably lost its sign.
+                marked = row[percent & (column == k)]
+                bare = np.delete(values[:, k], marked)
+                if (np.abs(bare[~np.isin(bare, self.notation.missing_numbers)]) > 1).any():
+                    values[marked, k], unreadable[marked, k] = np.nan, True
         for code in self.notation.missing_numbers:
             with np.errstate(over="ignore"):
                 values[(values == code) | (values == np.float32(code))] = np.nan
