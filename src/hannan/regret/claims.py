@@ -9,7 +9,7 @@ from hannan.arrays import Floats, Ints
 from hannan.learners.base import ExpertRule
 from hannan.learners.claims import Assumption, Claim, ExpertTrace, measured, underflow, worst
 from hannan.losses.forecast import ITSELF
-from hannan.reductions.referee import referee_bound
+from hannan.reductions.top_combiner import top_bound
 from hannan.regret.audit import Questions
 from hannan.regret.forecasts import split
 from hannan.regret.scored import Scored, regrets_of, row_losses
@@ -71,7 +71,7 @@ def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim,
     so_far = np.cumsum(spreads)
     overlaps = np.maximum(so_far[scored.heard - 1] - so_far, 0)
     screening = np.maximum(np.add.reduceat(losses[:, 0] - plain[:, 0], starts), 0).sum()
-    bound = referee_bound(prior, spreads, overlaps, starts) + screening
+    bound = top_bound(prior, spreads, overlaps, starts) + screening
     waiting = int((scored.heard - np.arange(len(spreads))).max()) - 1
     wait = f"allowed for: at most {waiting:,} row{'s' * (waiting != 1)} before an outcome is known"
     checked = [
