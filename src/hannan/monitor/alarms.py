@@ -73,7 +73,7 @@ def _explains(first: Episode, second: Episode) -> bool:
         first.expert == second.expert != ""
         and order.index(first.sign) < order.index(second.sign)
         and first.since <= second.since <= second.until <= first.until
-        and first.count >= second.count
+        and first.series >= second.series
     )
 
 
@@ -100,7 +100,8 @@ def _of_signs(health: Health) -> Iterable[Episode]:
         episodes = rows.group_by(breaks.cum_sum().alias("episode")).agg(
             pl.col("since").min(),
             pl.col("time").max().alias("until"),
-            pl.col("count", "among").get(pl.col("count").arg_max()),
+            pl.col("count").max().alias("series"),
+            pl.col("among").get(pl.col("count").arg_max()),
             pl.col("value", "expected", "where").get(pl.col("excess").arg_max()),
             pl.col("weight").max() * (1 + pl.len().log()),
         )
@@ -126,7 +127,7 @@ def _of_performance(health: Health) -> Iterable[Episode]:
                 int(times[span][0]),
                 int(times[span][-1]),
                 ongoing=bool(stop == len(times)),
-                count=int(scored["series"].to_numpy()[span].max()),
+                series=int(scored["series"].to_numpy()[span].max()),
                 value=float(values[span].sum() / of[span].sum()),
             )
 
@@ -148,6 +149,6 @@ def _alarm(episode: Episode, health: Health) -> Alarm:
         episode.ongoing,
         expert,
         health.target if episode.sign in ("implausible", "overdue") else None,
-        episode.count,
+        episode.series,
         sentence(episode, expert, health),
     )

@@ -140,7 +140,7 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
     times = pl.Series(rounds.time).unique().sort().to_numpy()
     places = times.searchsorted(rounds.time)
 
-    def total(by_round: Any) -> Floats:
+    def total(by_round: Any) -> Any:
         return np.bincount(places, by_round, len(times))
 
     series = total(None).astype(float)

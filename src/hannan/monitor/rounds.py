@@ -48,12 +48,14 @@ class Rounds:
         counts = self.reduced(np.add, (~np.isnan(values)).astype(float))
         return self.reduced(np.add, np.nan_to_num(values)) / counts
 
-    def previous(self, values: Floats) -> Floats:
-        shifted = np.roll(values, 1)
-        shifted[self._firsts] = np.nan
-        return shifted
+    def steps(self, values: Floats) -> Floats:
+        """How far each value is from that of its series' round before."""
+        steps = np.empty(len(values))
+        np.subtract(values[1:], values[:-1], out=steps[1:])
+        steps[self._firsts] = np.nan
+        return np.abs(steps, out=steps)
 
-    def series_most(self, values: Ints, least: int) -> Ints:
+    def series_most(self, values: Ints | Flags, least: int) -> Ints:
         """For each round, the largest value in its series."""
         most = np.maximum(np.maximum.reduceat(values, self._firsts), least)
         return np.repeat(most, np.diff(self._firsts, append=len(self)))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from hannan.tasks.learn import Learn
 _GAP_FACTOR, _RATIO_FACTOR = 6.0, 4.0
 _LEAST_RATIO, _MOST_RATIO = 3.0, 1000.0
 _UNIT_RATIO = 90.0  # beyond which a value is in another unit, and not merely near zero
-# Excesses: a faint sign needs nearly all series to bear it out, a clear one some, a glaring one none.
+# Excesses. To bear it out, a sign needs nearly all the series, some of them, or no other.
 FAINT, CLEAR, GLARING = 0.5, 1.0, 6.0
 ABSENT = "absent"  # the one sign that is noted, and raises no alarm
 _CROWD = 3  # experts that have dropped out lately, where that is the custom
@@ -123,7 +123,7 @@ class Signs:
         return (rounds.stop - 1 - at > allowed) & (brought < brought.max())
 
     def _of_outcomes(self, errors: tuple[Floats, Floats]) -> Iterable[Sign]:
-        """Outcomes are held against the nearer of the two middle forecasts, lest one be at fault."""
+        """Held against the nearer of the two middle forecasts, since the other may be at fault."""
         nearest = np.clip(self.outcomes, self._low, self._high)
         values, expected = self._beside(self.outcomes, nearest)
         is_event = np.isin(self.outcomes, (0, 1)) & (nearest >= 0) & (nearest <= 1)
@@ -134,13 +134,14 @@ class Signs:
     def _of_expert(self, k: int, median: Floats, errors: tuple[Floats, Floats]) -> Iterable[Sign]:
         rounds, new, present = self._rounds, self.new_inputs, self.present[k]
         values, expected = self._beside(self.experts[k], median)
-        step = np.abs(values - rounds.previous(values))
+        step = rounds.steps(values)
         gap, ratio = own = _distances(values, expected)
         usual = np.fmax(gap, errors[0]), np.fmax(ratio, errors[1])  # the usual error is harmless
         if (zero := values == 0).any():
             spells = lapses(rounds, zero, present, new)
             is_clear = gap[spells.start] > usual_level(rounds, usual[0], spells.start)[0]
-            is_clear |= _is_precise(values[spells.start - 1]) & (gap[spells.start] > 0)
+            is_first = recent_sum(rounds, zero, spells.start) == 0
+            is_clear |= is_first & _is_precise(values[spells.start - 1]) & (gap[spells.start] > 0)
             spells = spells._replace(excess=np.where(is_clear, 2 * CLEAR, FAINT))
             yield Sign("zeros", k, spells.take(new[spells.round]), values, expected)
         if (same := (step == 0) & ~zero).any():
@@ -152,7 +153,7 @@ class Signs:
             spells = spells._replace(excess=excess)
             yield Sign("repeats", k, spells.take(new[spells.round]), values, expected)
         # Of two that part, the one that moved is at fault.
-        moved = ~(step < np.abs(expected - rounds.previous(expected)))
+        moved = ~(step < rounds.steps(expected))
         yield Sign("far", k, self._far(own, usual, moved, new), values, expected)
 
     def _far(
@@ -162,6 +163,8 @@ class Signs:
         spells = surges(self._rounds, own[0], usual[0], _GAP_FACTOR, may_start, new)
         if is_large.any():
             more = surges(self._rounds, own[1], usual[1], _RATIO_FACTOR, is_large, new)
+            level = usual_level(self._rounds, usual[0], more.start)[0]
+            more = more.take(own[0][more.start] > level)  # near zero, any ratio can be a small gap
             most = np.where(own[1][more.round] > math.log(_UNIT_RATIO), np.inf, GLARING / 2)
             spells = spells.joined(more._replace(excess=np.minimum(more.excess, most)))
         return spells.take(new[spells.round])
@@ -180,20 +183,26 @@ def _consensus(inputs: Floats, rows: Ints) -> tuple[Floats, Floats, Floats, Floa
     for some in blocks(columns.T):
         block = inputs.take(rows[some], axis=0)
         columns[:, some] = block.T
-        absent = np.isnan(columns[:, some])
-        count, at = len(columns) - absent.sum(axis=0), np.arange(len(block))
-        mean[some] = columns[:, some].sum(axis=0, where=~absent) / count
-        block.sort(axis=1)
+        block.sort(axis=1)  # which puts the absent last
+        count: Any = len(columns)
+        at: Any = slice(None)
+        if np.isnan(block[:, -1]).any():
+            count, at = (~np.isnan(block)).sum(axis=1), np.arange(len(block))
+            np.nan_to_num(block, copy=False)
+        mean[some] = block @ np.ones(len(columns)) / count
         low[some], high[some] = block[at, (count - 1) // 2], block[at, count // 2]
     return columns, low, high, mean
 
 
 def _distances(values: Floats, expected: Floats) -> tuple[Floats, Floats]:
     """The gap, and the log of the ratio: a value that is far too small leaves only a modest gap."""
-    gap = np.abs(values - expected)
-    ratio = np.abs(np.log(np.clip(np.abs(values / expected), 1 / _MOST_RATIO, _MOST_RATIO)))
+    gap = values - expected
+    ratio: Any = np.divide(values, expected, out=np.empty(len(gap), np.float32))
+    for step in np.abs, np.log, np.abs:  # in place, since new memory costs more than the arithmetic
+        step(ratio, out=ratio)
+    np.minimum(ratio, math.log(_MOST_RATIO), out=ratio)
     ratio[gap == 0] = 0
-    return gap, ratio
+    return np.abs(gap, out=gap), ratio
 
 
 def _since_first(rounds: Rounds, present: Flags) -> Flags:

@@ -27,7 +27,7 @@ class Spells(NamedTuple):
         return self.round - self.start + 1
 
     def take(self, entries: Flags | Ints) -> "Spells":
-        return Spells(*(column[entries] for column in self))
+        return Spells._make(column[entries] for column in self)
 
     def joined(self, other: "Spells") -> "Spells":
         """A round that is in several spells counts in the one that began first."""
@@ -58,7 +58,7 @@ def lapses(rounds: Rounds, holds: Flags, known: Flags, new: Flags) -> Spells:
     return _lasting(rounds, holds, starts, np.full(len(starts), 0.5))
 
 
-def recent_sum(rounds: Rounds, values: Ints, at: Ints) -> Ints:
+def recent_sum(rounds: Rounds, values: Flags, at: Ints) -> Ints:
     """Over the window before each of these rounds."""
     totals = np.append(0, values.cumsum())
     return totals[at] - totals[at - np.minimum(rounds.age[at], WINDOW)]

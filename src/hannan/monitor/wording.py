@@ -29,7 +29,7 @@ class Episode(NamedTuple):
     since: int
     until: int
     ongoing: bool
-    count: int  # of series
+    series: int
     value: float
     expected: float = 0.0
     among: int = 1
@@ -40,10 +40,10 @@ class Episode(NamedTuple):
 def sentence(episode: Episode, expert: Hashable | None, health: Health) -> str:
     since, until = (_said(at, health.clock) for at in (episode.since, episode.until))
     where = worst = ""
-    if episode.count == 1 and episode.where:
+    if episode.series == 1 and episode.where:
         where = f" in {episode.where}"
     elif episode.among > 1:
-        how_many = "all" if episode.count == episode.among else f"{episode.count:,} of"
+        how_many = "all" if episode.series == episode.among else f"{episode.series:,} of"
         where, worst = f" in {how_many} {episode.among:,} series", f" in {episode.where}"
     return _SENTENCES[episode.sign].format(
         expert=f"Column {expert}" if isinstance(expert, int) else f"Expert {expert}",
