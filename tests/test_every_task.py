@@ -118,19 +118,23 @@ def test_a_run_can_be_pickled(task, form, tmp_path):
     assert copy.to_frame().equals(frame) and copy.audit().loss == loss
 
 
-def last_forecast(data):
-    arguments = (data, "y") if hasattr(data, "columns") else data
+def last_forecast(*arguments):
     return hannan.combine(*arguments, rule="uniform").forecast[-1]
-
-
-def on_a_new_frame(_):
-    return last_forecast(pl.DataFrame({"y": [1.0], "a": 2.0, "b": 3.0}))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_worker_takes_arrays_and_refuses_tables_at_once():
-    assert on_a_new_frame(0) == 2.5
+    frame = pl.DataFrame({"y": [1.0], "a": 2.0, "b": 3.0})
+    assert last_forecast(frame, "y") == 2.5
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(last_forecast, [(np.array([[2.0, 3]]), [1.0])]).get(120) == 2.5
+        assert pool.apply_async(last_forecast, [np.array([[2.0, 3]]), [1.0]]).get(120) == 2.5
         with pytest.raises(hannan.InputError, match="spawn"):
-            pool.apply_async(on_a_new_frame, [0]).get(60)
+            pool.apply_async(last_forecast, [frame.to_pandas(), "y"]).get(60)
+
+
+def test_an_audit_learns_nothing_so_a_later_date_does_not_stop_it():
+    made = pl.date(2024, 1, 1) + pl.duration(days="day")
+    table = shops(count=1).with_columns(day=made, due=made + pl.duration(days=3))
+    assert hannan.audit(table, "y", "a", **KEYS).scored_rows > 20
+    with pytest.raises(hannan.InputError, match="due"):
+        hannan.combine(table, "y", **KEYS)

@@ -133,3 +133,13 @@ def test_a_days_few_rows_do_not_change_what_the_columns_are(tmp_path):
     assert run("4,70,06,").features == [*first.features, "town=06"]
     with pytest.raises(hannan.InputError, match="line 2, column 'size': 'big' is not a number"):
         run("5,big,Metz,")
+
+
+def test_a_feature_that_is_a_falling_time_is_asked_about():
+    size = np.random.default_rng(0).normal(size=30)
+    table = pl.DataFrame(
+        {"seen": 1_700_000_000 - 3607 * np.arange(30), "size": size, "y": 2 * size}
+    )
+    with pytest.raises(hannan.InputError, match="'seen'"):
+        hannan.learn(table, "y")
+    assert hannan.learn(table, "y", time="seen").features == ["size"]

@@ -75,6 +75,7 @@ def examine(
 @dataclass(frozen=True, kw_only=True)
 class _Request(ExpertRequest):
     forecast: Any  # a column's name, or the forecasts themselves
+    learns = False
 
     @property
     def has_loose_columns(self) -> bool:

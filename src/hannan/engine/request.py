@@ -84,6 +84,7 @@ class ExpertRequest(Request):
     loss: str | None = None
     quantile: float | str | None = None  # a level, or a column of them
     has_outcomes = True
+    learns = True
 
     @abstractmethod
     def task(self, loss: ForecastLoss, batch: Batch) -> Task: ...
@@ -116,7 +117,9 @@ class ExpertRequest(Request):
 
     def read_rows(self, table: Table, roles: Roles, job: Job | None) -> Inputs:
         level, known = self._level, job.names if job else []
-        panel = read_panel(table, roles, bool(job), delay=self.delay, level=level, known=known)
+        panel = read_panel(
+            table, roles, bool(job), delay=self.delay, level=level, known=known, learns=self.learns
+        )
         outcomes = self._outcomes(panel)
         if self.has_own_outcomes and outcomes is not None:
             if (name := getattr(self.target, "name", None)) in panel.experts:

@@ -17,7 +17,6 @@ FORMAT, VERSION = "hannan state", 2
 _HEADER, _NESTED = "header.json", ".state"
 _KINDS = {
     "table": "--state",
-    "partition": "--state",
     "combiner": "Combiner.save",
     "regressor": "Regressor.save",
     "classifier": "Classifier.save",
@@ -126,6 +125,8 @@ def _opened(path: Path) -> BinaryIO:
 def _header(archive: zipfile.ZipFile, path: Path) -> Header:
     if any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist()):
         raise ValueError("it is compressed")
+    if archive.getinfo(_HEADER).header_offset:  # so this is an archive nested in what is left
+        raise ValueError("its end is missing")
     header: Header = json.loads(archive.read(_HEADER))
     if header["format"] != FORMAT:
         raise ValueError("it has another format")

@@ -185,10 +185,14 @@ def _for_table(
         outcomes=outcomes,
         revised=revised,
     )
+    weights = NO_ROWS
+    if replay.task.has_weights:
+        weights = played("weights", len(state.names))
+        weights[(places >= 0) & np.isnan(batch.inputs).all(axis=1)] = 0.0
     members = replay.task.member_count * from_the_start
     return batch, Outputs(
         issued,
         played("predictions", 1)[:, 0] if from_the_start else issued[:, 0],
         played("caches", members) if members else NO_ROWS,
-        played("weights", len(state.names)) if replay.task.has_weights else NO_ROWS,
+        weights,
     )

@@ -14,6 +14,7 @@ from hannan.tables.experts import MOST_EXPERTS, is_prose
 from hannan.tables.hints import INDEX_NAME
 from hannan.tables.panel import Panel, read_panel, refuse_total_row
 from hannan.tables.roles import Roles, settle_roles
+from hannan.tables.row_order import refuse_falling
 from hannan.tables.table import ROW, Table, is_text
 from hannan.tables.times import holds_dates, holds_numbered_dates
 from hannan.tasks.features import WIDEST_DENSE
@@ -52,6 +53,8 @@ def read_features(
         cells = table.cells.with_columns(rows.cast(pl.String) if table.separator else rows)
         table, timing = replace(table, cells=cells), replace(timing, id=[ROW])
     panel = read_panel(table, timing, outcomes_alone=True, delay=delay)
+    if panel.time is None and not roles.experts and not for_state and numeric:
+        refuse_falling(table, dict(zip(numeric, numbers.T, strict=True)), panel.series, numbers)
     skipped = {name: reasons.get(name, "not named by --feature") for name in free}
     keys = panel.keys.drop(ROW, strict=False)
     panel = replace(

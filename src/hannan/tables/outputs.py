@@ -98,7 +98,7 @@ def remove_drafts(path: Path) -> None:
     """Delete what killed writers left of this file. Call it only while no other can be writing."""
     target = path.resolve()
     for draft in target.parent.glob(f"{_draft_prefix(target)}*.tmp"):
-        draft.unlink(missing_ok=True)
+        _remove(draft)
 
 
 def _is_input(file: Path, source: Path) -> bool:

@@ -56,10 +56,12 @@ def read_panel(
     delay: int = 0,
     level: float | None = None,
     known: Collection[str] = (),
+    learns: bool = True,
 ) -> Panel:
     """`outcomes_alone` allows a table without experts, which a saved state can still use.
 
-    `level` is the one quantile that is scored, if any. `known` experts are not judged again.
+    `level` is the one quantile that is scored, if any. `known` experts are not judged again. A task
+    that `learns` nothing cannot look ahead.
     """
     known = set(known)
     roles, free = settle_roles(table, roles, known=known)
@@ -95,7 +97,8 @@ def read_panel(
     past = None
     if outcomes_alone and outcomes is not None:
         past = ~np.isnan(outcomes) & ~np.isnan(forecasts).all(axis=1)
-    PlannedRun(table, roles, line, timing, others, outcomes, past).refuse_look_ahead(unused)
+    if learns:
+        PlannedRun(table, roles, line, timing, others, outcomes, past).refuse_look_ahead(unused)
     levels = series_keys[:, -1].to_numpy() if quantile and series_keys is not None else None
     if guessed:
         scored = level if levels is None else levels

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 
 from hannan.errors import InputError
@@ -98,7 +99,7 @@ def _parts(table: Table, names: Sequence[str]) -> dict[str, str]:
         if cells.dtype == pl.Time or (is_text(cells) and _is_clock(cells)):
             parts.setdefault("clock", name)
         elif (unit := unit_of(name)) in _RANGES and (is_text(cells) or cells.dtype.is_numeric()):
-            count = _count(table, name, unit)
+            count = _count(table.take(np.arange(min(len(table), _CELLS_AT_A_GLANCE))), name, unit)
             if 2 * count.is_between(*_RANGES[unit]).sum() > len(count):
                 parts.setdefault(unit, name)
     return parts

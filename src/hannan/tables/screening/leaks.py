@@ -13,6 +13,7 @@ from hannan.tables.screening.sample import AMPLE_ROWS, FEWEST_ROWS, Sample, colu
 _MOST_PAIRS = 20_000  # past this, only the likeliest columns are tried with every other
 _FEWEST_SUSPECTS = 16
 _PARTNERS = 3
+_PRECISION = 1e-6  # single precision, or six or seven digits
 _FINE = 0.1  # rounding explains a gap only if it is this small beside what it rounds
 
 Measure = Callable[[Floats, Floats], Floats]
@@ -107,9 +108,14 @@ class _Search:
         y, forecast = self.y, self.columns[:, j]
         exact = unit * np.abs(measure(y, forecast))
         exact[np.isinf(exact)] = np.nan
-        slack = self.rounding[k] + sum(
+        of_y, of_own, of_forecast = (
+            _by_row(self.y_rounding, y),
+            _by_row(self.rounding[k], self.columns[:, k]),
+            _by_row(self.rounding[j], forecast),
+        )
+        slack = of_own + sum(
             np.abs(unit * np.abs(measure(*moved)) - exact)
-            for moved in ((y + self.y_rounding, forecast), (y, forecast + self.rounding[j]))
+            for moved in ((y + of_y, forecast), (y, forecast + of_forecast))
         )
         slack = np.fmin(slack, 2 * _FINE * column_means(np.abs(_centred(exact))))
         own = np.abs(self.columns[:, k])
@@ -161,7 +167,13 @@ def _rounding(columns: Floats) -> Floats:
         units = columns[:, undecided] / unit
         whole = ~(np.abs(units - np.rint(units)) > 2e-7 * np.abs(units)).any(axis=0)
         rounding[undecided[whole]], undecided = unit / 2, undecided[~whole]
-    return np.asarray(rounding + 1e-6 * size)  # single precision, or six or seven digits
+    return np.asarray(rounding + _PRECISION * size)
+
+
+def _by_row(rounding: float, values: Floats) -> Floats:
+    """A column's rounding is that of its largest value. A small series beside it has less."""
+    sizes = np.abs(values)
+    return np.maximum(rounding - _PRECISION * (np.fmax.reduce(sizes, initial=0) - sizes), 0)
 
 
 def _centred(values: Floats) -> Floats:
