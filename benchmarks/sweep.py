@@ -6,6 +6,7 @@ Usage: python benchmarks/sweep.py [a Python that has universal-portfolios]
 import sys
 
 import combine
+import daily
 import grid
 import learn
 import portfolio
@@ -13,7 +14,7 @@ import scale
 from harness import show_header
 
 if __name__ == "__main__":
-    for module in combine, learn, scale:
+    for module in combine, learn, scale, daily:
         show_header()
         module.main()
         print()

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.lib.format import read_array
 
 from hannan.errors import InputError
 
@@ -80,8 +81,9 @@ def unpack(stored: Stored | bytes, path: Path) -> tuple[Header, Entries]:
         header = _header(archive, path)
         for name in {*archive.namelist()} - {_HEADER}:
             stem, _, suffix = name.rpartition(".")
-            content = BytesIO(archive.read(name))  # which verifies its checksum
-            entries[stem] = pl.read_parquet(content) if suffix == "parquet" else np.load(content)
+            with archive.open(name) as member:  # reading to its end verifies its checksum
+                is_table = suffix == "parquet"
+                entries[stem] = pl.read_parquet(member.read()) if is_table else read_array(member)
     return header, dict(sorted(entries.items()))
 
 

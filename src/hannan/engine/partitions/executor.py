@@ -1,5 +1,6 @@
 """Hands out the work on a table in partitions, and adds up what the workers report."""
 
+import shutil
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +15,7 @@ from hannan.engine.partitions.workers import Dask
 from hannan.engine.visiting import Keeping
 from hannan.protocol.driver import Progress
 from hannan.report.overview import all_overviews
-from hannan.state.archive import Stored, reading
+from hannan.state.archive import Stored
 from hannan.state.file import Partition
 
 
@@ -37,7 +38,7 @@ def run_in_partitions(
         if keeping:
             file, digest = keeping.file, f"{sum(each.checksum for each in shuffled) % 2**64:016x}"
             visit = keeping.begin(*source.sample[:3], digest)
-            partitions = [_copied(each, plan, k, keeping) for k, each in enumerate(file.partitions)]
+            partitions = [_copied(each, plan, k) for k, each in enumerate(file.partitions)]
             plan = replace(plan, saved=Saved(file.path, file.job, partitions, visit))
 
         workers = Dask(scale.scheduler) if scale.scheduler else source.readers
@@ -65,12 +66,18 @@ def run_in_partitions(
     return results
 
 
-def _copied(partition: Partition, plan: Plan, number: int, keeping: Keeping) -> Partition:
+def _copied(partition: Partition, plan: Plan, number: int) -> Partition:
     """Workers need not see the state file, and a second pass comes after it has been replaced."""
     if partition is None:
         return None
-    with reading(keeping.file.path):
-        content = partition if isinstance(partition, bytes) else partition.read()
     with using(plan.folder):
-        plan.file("start", number).write_bytes(content)
-    return Stored(plan.file("start", number))
+        if isinstance(partition, bytes) or partition.member is None:
+            copy = plan.file("start", number)
+            copy.write_bytes(partition if isinstance(partition, bytes) else partition.read())
+            return Stored(copy)
+        if not (copy := plan.file("start", "all")).exists():
+            try:
+                copy.hardlink_to(partition.path)  # a state is replaced, and never written in place
+            except OSError:
+                shutil.copyfile(partition.path, copy)
+    return Stored(copy, partition.member)

@@ -20,7 +20,6 @@ from hannan.engine.results import Layout, Results
 from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
-from hannan.state.archive import Stored
 from hannan.tables.outputs import check_table_name, is_folder, piece_name
 from hannan.tasks.weighing import Weighing
 
@@ -119,6 +118,8 @@ class OnDisk(Results):
         vars(self).update(state)
         folder, saved = self._scratch.path, self._plan.saved
         if saved:
-            moved = [each and Stored(folder / each.path.name) for each in saved.partitions]  # type: ignore[union-attr]
+            moved = [
+                each and each._replace(path=folder / each.path.name) for each in saved.partitions
+            ]  # type: ignore[union-attr]
             saved = saved._replace(partitions=moved)
         self._plan = replace(self._plan, folder=folder, saved=saved)
