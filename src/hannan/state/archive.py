@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.lib.format import read_array
 
 from hannan.errors import InputError
 
@@ -17,7 +18,6 @@ FORMAT, VERSION = "hannan state", 2
 _HEADER, _NESTED = "header.json", ".state"
 _KINDS = {
     "table": "--state",
-    "partition": "--state",
     "combiner": "Combiner.save",
     "regressor": "Regressor.save",
     "classifier": "Classifier.save",
@@ -81,8 +81,9 @@ def unpack(stored: Stored | bytes, path: Path) -> tuple[Header, Entries]:
         header = _header(archive, path)
         for name in {*archive.namelist()} - {_HEADER}:
             stem, _, suffix = name.rpartition(".")
-            content = BytesIO(archive.read(name))  # which verifies its checksum
-            entries[stem] = pl.read_parquet(content) if suffix == "parquet" else np.load(content)
+            with archive.open(name) as member:  # reading to its end verifies its checksum
+                is_table = suffix == "parquet"
+                entries[stem] = pl.read_parquet(member.read()) if is_table else read_array(member)
     return header, dict(sorted(entries.items()))
 
 
@@ -126,6 +127,8 @@ def _opened(path: Path) -> BinaryIO:
 def _header(archive: zipfile.ZipFile, path: Path) -> Header:
     if any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist()):
         raise ValueError("it is compressed")
+    if archive.getinfo(_HEADER).header_offset:  # so this is an archive nested in what is left
+        raise ValueError("its end is missing")
     header: Header = json.loads(archive.read(_HEADER))
     if header["format"] != FORMAT:
         raise ValueError("it has another format")
