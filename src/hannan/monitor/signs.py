@@ -164,8 +164,10 @@ class Signs:
         if is_large.any():
             more = surges(self._rounds, own[1], usual[1], _RATIO_FACTOR, is_large, new)
             level = usual_level(self._rounds, usual[0], more.start)[0]
-            more = more.take(own[0][more.start] > level)  # near zero, any ratio can be a small gap
-            most = np.where(own[1][more.round] > math.log(_UNIT_RATIO), np.inf, GLARING / 2)
+            # Near zero, a harmless gap makes a large ratio.
+            in_other_unit = own[1] > math.log(_UNIT_RATIO)
+            more = more.take((own[0][more.start] > level) | in_other_unit[more.start])
+            most = np.where(in_other_unit[more.round], np.inf, GLARING / 2)
             spells = spells.joined(more._replace(excess=np.minimum(more.excess, most)))
         return spells.take(new[spells.round])
 
