@@ -16,6 +16,8 @@ _BEYOND_CHANCE = 2.0  # standard errors
 
 def shuffle_test(sample: Sample, asked: Questions) -> ShuffleTest:
     """All series follow one shuffle of the times: those that move together are not new evidence."""
+    if sample.lengths.max() < 2:  # as on one day of a daily job: there is no order to change
+        return ShuffleTest(0.0, 0.0, 1.0, SHUFFLES, asked.seed)
     rng, switches = np.random.default_rng(asked.seed), asked.switches
     losses, present, times, bounds = _in_blocks(sample)
     fixed = least_losses(losses, bounds, 0).sum()

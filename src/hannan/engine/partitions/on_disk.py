@@ -20,6 +20,7 @@ from hannan.engine.results import Layout, Results
 from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
+from hannan.state.archive import Stored
 from hannan.tables.outputs import check_table_name, is_folder, piece_name
 from hannan.tasks.weighing import Weighing
 
@@ -119,7 +120,8 @@ class OnDisk(Results):
         folder, saved = self._scratch.path, self._plan.saved
         if saved:
             moved = [
-                each and each._replace(path=folder / each.path.name) for each in saved.partitions
-            ]  # type: ignore[union-attr]
+                each._replace(path=folder / each.path.name) if isinstance(each, Stored) else None
+                for each in saved.partitions
+            ]
             saved = saved._replace(partitions=moved)
         self._plan = replace(self._plan, folder=folder, saved=saved)
