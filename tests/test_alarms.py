@@ -128,11 +128,20 @@ def test_a_bad_day_in_thousands_of_series_is_one_alarm_in_any_number_of_parts():
 def test_a_history_gives_what_is_still_going_on_and_the_five_worst_episodes():
     table = spoiled(sales(days=400), "c", None, 330, 399)
     for k in range(1, 9):
-        table = spoiled(table, "a", pl.col("a") * 10**k, 40 * k)
+        table = spoiled(table, "ab"[k % 2], pl.col("ab"[k % 2]) * 10**k, 40 * k)
     run = hannan.combine(table, "load", **ROLES | {"rule": "uniform"})
     assert about(run) == [("silent", "c", day(330))] + [
-        ("far_off", "a", day(40 * k)) for k in range(8, 3, -1)
+        ("far_off", "ab"[k % 2], day(40 * k)) for k in range(8, 3, -1)
     ]
+
+
+def test_trouble_that_keeps_coming_back_is_given_once():
+    table = spoiled(sales(days=400), "c", None, 40, 399, pl.col("day").dt.day() == 1)
+    (alarm,) = hannan.combine(spoiled(table, "c", None, 92), "load", **ROLES).alarms
+    assert str(alarm) == (
+        "Expert c sent nothing from 2024-04-01 to 2024-04-02 in all 6 series "
+        "(the worst of 12 such episodes)."
+    )
 
 
 def test_losing_to_the_mean_and_not_covering_are_raised():
@@ -192,3 +201,9 @@ def test_a_real_history_has_no_silent_or_stuck_expert():
     roles = {"time": "time", "known_at": "known_at", "by": "hour", "ignore": context}
     run = hannan.combine(VICTORIA, "y", rule="mlpoly", **roles)
     assert not [alarm for alarm in run.alarms if alarm.expert or alarm.ongoing]
+
+
+def test_a_retired_expert_is_neither_alarmed_about_nor_listed(job, tmp_path):
+    hannan.retire_expert(tmp_path / "job", "c")
+    run = job(morning(sales(), 40).drop("c"))
+    assert not run.alarms and "Experts (2): a, b\n" in run.summary()

@@ -9,7 +9,6 @@ import matplotlib
 import numpy as np
 import polars as pl
 import pytest
-from hannan.cli.results import Results
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.dates import date2num
@@ -25,6 +24,8 @@ from support import (
 )
 
 import hannan
+from hannan.report.page import render_page
+from hannan.report.story import Story
 
 matplotlib.use("agg")
 
@@ -333,11 +334,9 @@ def test_an_unknown_figure_is_refused_with_those_there_are():
         hannan.combine(*forecasts_and_outcomes(1)).plot("wieghts")
 
 
-def test_a_page_can_be_made_from_totals_alone(tmp_path):
-    run, path = hannan.combine(quantiles(), "y", time="t", quantile="q"), tmp_path / "r.html"
-    text = Results(EXAMPLE, None, None, None, report=path).write(run.overview(), run.audit())
-    page = Page(path.read_text(encoding="utf-8"))
-    assert text == run.summary()
+def test_a_page_can_be_made_from_totals_alone():
+    run = hannan.combine(quantiles(), "y", time="t", quantile="q")
+    page = Page(render_page(Story(run.overview(), run.audit())))
     assert page.figures == ["experts", "quantiles"]
     assert "Against each comparator" in page.text
 

@@ -1,7 +1,9 @@
 """From signs to alarms: which are borne out, which belong together, and which come first."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -58,13 +60,26 @@ def alarms_of(health: Health) -> tuple[Alarm, ...]:
         return ()
     found = [*_of_signs(health), *_of_performance(health)]
     found.sort(key=lambda each: (not each.ongoing, -each.weight, each[:3]))
-    distinct = (each for each in found if not any(_explains(other, each) for other in found))
-    kept: list[Episode] = []
-    for each in distinct:
-        if not health.is_resumed and sum(not other.ongoing for other in kept) == _PAST_EPISODES:
-            break
-        kept.append(each)
+    kept = _distinct([each for each in found if each.ongoing or health.is_resumed], found)
+    if not health.is_resumed:
+        past = _distinct(_without_recurrences([each for each in found if not each.ongoing]), found)
+        kept = chain(kept, islice(past, _PAST_EPISODES))
     return tuple(_alarm(each, health) for each in kept)
+
+
+def _without_recurrences(ranked: list[Episode]) -> Iterable[Episode]:
+    """Trouble that would fill the list by itself is given once, at its worst."""
+    counts, seen = Counter((each.sign, each.expert) for each in ranked), set()
+    for each in ranked:
+        if counts[trouble := (each.sign, each.expert)] < _PAST_EPISODES:
+            yield each
+        elif trouble not in seen:
+            seen.add(trouble)
+            yield each._replace(recurrences=counts[trouble] - 1)
+
+
+def _distinct(some: Iterable[Episode], every: list[Episode]) -> Iterable[Episode]:
+    return (each for each in some if not any(_explains(other, each) for other in every))
 
 
 def _explains(first: Episode, second: Episode) -> bool:

@@ -9,15 +9,15 @@ import numpy as np
 from hannan.monitor.health import Health
 
 _SENTENCES = {
-    "silent": "{expert} sent nothing {when}{where}.",
-    "zeros": "{expert} sent zeros {when}{where}.",
-    "repeats": "{expert} repeated its previous forecast {when}{where}.",
-    "far": "{expert} was far off {when}{where}: {value}{worst}, where the median was {expected}.",
+    "silent": "{expert} sent nothing {when}{where}",
+    "zeros": "{expert} sent zeros {when}{where}",
+    "repeats": "{expert} repeated its previous forecast {when}{where}",
+    "far": "{expert} was far off {when}{where}: {value}{worst}, where the median was {expected}",
     "implausible": "{outcomes} are implausible {when}{where}: {value}{worst}, "
-    "where the forecasts said {expected}.",
-    "overdue": "{outcomes} are overdue {when}{where}.",
-    "loss": "This run's loss was {value} times the plain mean's {when}.",
-    "coverage": "The {level:g}% interval covered only {share:.0%} of outcomes {when}.",
+    "where the forecasts said {expected}",
+    "overdue": "{outcomes} are overdue {when}{where}",
+    "loss": "This run's loss was {value} times the plain mean's {when}",
+    "coverage": "The {level:g}% interval covered only {share:.0%} of outcomes {when}",
 }
 
 
@@ -35,6 +35,7 @@ class Episode(NamedTuple):
     among: int = 1
     where: str | None = None
     weight: float = 1.0
+    recurrences: int = 0  # milder episodes that it stands for
 
 
 def sentence(episode: Episode, expert: Hashable | None, health: Health) -> str:
@@ -45,7 +46,8 @@ def sentence(episode: Episode, expert: Hashable | None, health: Health) -> str:
     elif episode.among > 1:
         how_many = "all" if episode.series == episode.among else f"{episode.series:,} of"
         where, worst = f" in {how_many} {episode.among:,} series", f" in {episode.where}"
-    return _SENTENCES[episode.sign].format(
+    end = f" (the worst of {episode.recurrences + 1:,} such episodes)" * bool(episode.recurrences)
+    return f"{_SENTENCES[episode.sign]}{end}.".format(
         expert=f"Column {expert}" if isinstance(expert, int) else f"Expert {expert}",
         outcomes="The outcomes" + f" ({health.target})" * (health.target != "outcome"),
         when=f"for {since}" if since == until else f"from {since} to {until}",
