@@ -35,7 +35,11 @@ def stack(parts: Sequence[Part], picks: Any = slice(None)) -> Part:
 
 def at(stacked: Part, index: int) -> Part:
     """One part of a stack. It shares the stack's memory, so updating it updates the stack."""
-    return _map(lambda leaf: leaf[index], stacked)
+    if not isinstance(stacked, tuple):
+        return stacked[index]  # type: ignore[index]
+    # Uncompiled runs spend much of their time here, so it does without `_map`.
+    fields = [at(each, index) if isinstance(each, tuple) else each[index] for each in stacked]
+    return tuple.__new__(type(stacked), fields)
 
 
 def copy_into(larger: Part, smaller: Part) -> None:
