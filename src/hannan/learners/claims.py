@@ -6,12 +6,13 @@ the audit can catch a learner that does not do what its proof assumes.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from hannan.arrays import Floats, Ints
+from hannan.compiling import entry, larger
 from hannan.sets.base import ConvexSet
 
 ROUNDING = 1e-9  # the relative slack that a check allows
@@ -37,6 +38,8 @@ class Claim:
     comparator: str = "best_fixed"  # a rule over experts says "best_expert" or "switching"
     sharper: float | None = None  # a smaller bound that uses more of what happened
     rounding: float = 0.0  # the regret that rounding in the run's own forecasts can explain
+    on_tangents: float | None = None  # the regret that the proof bounds, if above the comparator's
+    corrections: float = 0.0  # what the issued forecasts lost beyond those of the learner's replay
 
 
 def at_most(name: str, found: float, limit: float) -> Assumption:
@@ -60,7 +63,7 @@ def worst(assumptions: Iterable[Assumption]) -> list[Assumption]:
 
 def underflow(gradients: Floats) -> list[Assumption]:
     """An unmet assumption if the numbers are so small that their squares round to 0."""
-    size = float(max(gradients.max(), -gradients.min()))
+    size = float(max(gradients.max(initial=0), -gradients.min(initial=0)))
     unmet = Assumption("numbers above 1e-140", False, f"{size:g}", size)
     return [unmet] if 0 < size < 1e-140 else []
 
@@ -131,24 +134,72 @@ class Trace:
         return Assumption(name, len(failed) == 0, f"{where}, between the run and the comparator")
 
 
+# The columns of `ExpertTrace.totals`, and the layers of `ExpertTrace.by_expert`.
+_ROUNDS, _SQUARED_SPREADS, _WIDEST, _LONGEST_GRADIENT, _LARGEST_REGRET = range(5)
+_REGRETS, _SQUARES, _POTENTIAL = range(3)
+
+
 @dataclass(frozen=True)
 class ExpertTrace:
-    """A run over experts who are all present. Its bounds add up over the series."""
+    """A run over experts who are all present, as each series' running totals.
 
-    regrets: Floats  # (rounds, experts), as in `Feedback`
-    paid: Floats
-    bounds: Ints  # series s is bounds[s]:bounds[s + 1], and none is empty
+    A round's spread is its largest loss minus its smallest. Bounds add up over the series.
+    """
+
+    totals: Floats  # (series, 5)
+    by_expert: Floats  # (series, 3, experts)
     prior: Floats  # adds up to 1
-    switches: int  # allowed to the switching comparator
+    switches: int = 0  # allowed to the switching comparator
+
+    @classmethod
+    def empty(cls, series: int, prior: Floats, switches: int = 0) -> "ExpertTrace":
+        totals, by_expert = np.zeros((series, 5)), np.zeros((series, 3, len(prior)))
+        return cls(totals, by_expert, prior / prior.sum(), switches)
+
+    def extended(self, regrets: Floats, paid: Floats, bounds: Ints) -> "ExpertTrace":
+        """With more rounds, as in `Feedback`. Those of series s are bounds[s]:bounds[s + 1]."""
+        totals, by_expert = self.totals.copy(), self.by_expert.copy()
+        _add_rounds(regrets, paid, bounds, totals, by_expert)
+        return replace(self, totals=totals, by_expert=by_expert)
+
+    def started(self) -> "ExpertTrace":
+        """The series that have a round, which are those that a claim can be about."""
+        some = self.rounds > 0
+        return replace(self, totals=self.totals[some], by_expert=self.by_expert[some])
 
     @property
-    def rounds(self) -> Ints:
-        return np.diff(self.bounds)
+    def rounds(self) -> Floats:
+        return self.totals[:, _ROUNDS]
 
-    @cached_property
-    def spreads(self) -> Floats:
-        """Each round's largest loss minus its smallest."""
-        return np.ptp(self.regrets, axis=1)
+    @property
+    def squared_spreads(self) -> Floats:
+        return self.totals[:, _SQUARED_SPREADS]
+
+    @property
+    def widest(self) -> Floats:
+        return self.totals[:, _WIDEST]
+
+    @property
+    def longest_gradient(self) -> Floats:
+        return self.totals[:, _LONGEST_GRADIENT]
+
+    @property
+    def largest_regret(self) -> Floats:
+        """In size, in any one round."""
+        return self.totals[:, _LARGEST_REGRET]
+
+    @property
+    def regrets(self) -> Floats:
+        return self.by_expert[:, _REGRETS]
+
+    @property
+    def squared_regrets(self) -> Floats:
+        return self.by_expert[:, _SQUARES]
+
+    @property
+    def potential(self) -> Floats:
+        """ML-Poly's Φ: the squared regrets, each at the rate of its round."""
+        return self.by_expert[:, _POTENTIAL] @ self.prior
 
     @property
     def surprise(self) -> float:
@@ -156,13 +207,33 @@ class ExpertTrace:
         return -math.log(self.prior.min())
 
     def loss_range(self, declared: float | None = None) -> Assumption:
-        widest = float(self.spreads.max())
+        widest = float(self.widest.max(initial=0))
         if declared is None:
             return measured("loss range", widest, "a round's losses differ by at most")
         return at_most("loss range", widest, declared)
 
-    def total(self, each_round: Floats) -> Floats:
-        return np.add.reduceat(each_round, self.bounds[:-1])
 
-    def largest(self, each_round: Floats) -> Floats:
-        return np.maximum.reduceat(each_round, self.bounds[:-1])
+@entry
+def _add_rounds(
+    regrets: Floats, paid: Floats, bounds: Ints, totals: Floats, by_expert: Floats
+) -> None:
+    for s in range(len(bounds) - 1):
+        own, sums, squares = totals[s], by_expert[s, _REGRETS], by_expert[s, _SQUARES]
+        potential = by_expert[s, _POTENTIAL]
+        for t in range(bounds[s], bounds[s + 1]):
+            row, most, gain, length = regrets[t], -math.inf, -math.inf, 0.0
+            for k in range(len(row)):
+                most, gain = larger(most, row[k]), larger(gain, -row[k])
+                length += (paid[t] - row[k]) ** 2
+            before = larger(own[_LARGEST_REGRET] ** 2, 1e-300)
+            own[_ROUNDS] += 1
+            own[_SQUARED_SPREADS] += (most + gain) ** 2
+            own[_WIDEST] = larger(own[_WIDEST], most + gain)
+            own[_LONGEST_GRADIENT] = larger(own[_LONGEST_GRADIENT], math.sqrt(length))
+            own[_LARGEST_REGRET] = larger(own[_LARGEST_REGRET], larger(most, gain))
+            largest = larger(own[_LARGEST_REGRET] ** 2, before)
+            for k in range(len(row)):
+                scale = before + squares[k] if sums[k] > 0 else largest + squares[k] + row[k] ** 2
+                potential[k] += row[k] ** 2 / scale
+                sums[k] += row[k]
+                squares[k] += row[k] ** 2

@@ -46,5 +46,5 @@ class FixedShare(ExpertRule):
         each_switch = trace.surprise - np.log(self.share or 1 / rounds)
         complexity = trace.surprise + switches * each_switch + leak
         if self.rate:
-            return complexity / self.rate + self.rate * trace.total(trace.spreads**2) / 8
+            return complexity / self.rate + self.rate * trace.squared_spreads / 8
         return tuned_claim(trace, complexity, leak, self.boldness)

@@ -95,7 +95,7 @@ def tuned_bound(complexity: Any, first: Any, last: Any, squared_spreads: Any, wi
 def tuned_claim(trace: ExpertTrace, complexity: Any, leak: Any, boldness: float) -> Floats:
     """Each series' bound against a comparator that costs `complexity` nats to describe."""
     choices = math.log(max(len(trace.prior), 2))
-    spreads = trace.total(trace.spreads**2), trace.largest(trace.spreads)
+    spreads = trace.squared_spreads, trace.widest
     return tuned_bound(complexity, boldness * choices, boldness * (choices + leak), *spreads)
 
 
@@ -138,10 +138,10 @@ class Hedge(ExpertRule):
     def claim(self, trace: ExpertTrace) -> Claim | None:
         if not self.rate:
             return AdaHedge().claim(trace) if self.rate is None else None
-        widest = self.loss_range or trace.largest(trace.spreads)
+        widest = self.loss_range or trace.widest
         bound, sharper = (
             np.sum(trace.surprise / self.rate + self.rate * squares / 8)
-            for squares in (widest**2 * trace.rounds, trace.total(trace.spreads**2))
+            for squares in (widest**2 * trace.rounds, trace.squared_spreads)
         )
         checked = [trace.loss_range(self.loss_range)]
         return Claim("ln(1/p) / η + η S² T / 8", bound, checked, "best_expert", sharper)

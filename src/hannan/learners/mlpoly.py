@@ -1,13 +1,12 @@
 """ML-Poly: polynomial weights with a rate for each expert."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Floats, Ints
-from hannan.compiling import entry, larger, part, saved
+from hannan.arrays import Floats
+from hannan.compiling import larger, part, saved
 from hannan.learners.base import ExpertRule, Feedback
 from hannan.learners.claims import Claim, ExpertTrace
 
@@ -46,28 +45,6 @@ class MLPoly(ExpertRule):
         return MLPolyState(np.zeros(experts), np.zeros(experts), np.zeros(1))
 
     def claim(self, trace: ExpertTrace) -> Claim:
-        bound = _bound(trace.regrets, trace.bounds, trace.prior, *np.zeros((2, len(trace.prior))))
+        scales = trace.largest_regret[:, None] ** 2 + trace.squared_regrets
+        bound = np.sqrt((scales / trace.prior).max(axis=1)) @ np.sqrt(trace.potential)
         return Claim("√((B + S) Φ / p)", bound, [trace.loss_range()], "best_expert")
-
-
-@entry
-def _bound(regrets: Floats, bounds: Ints, prior: Floats, sums: Floats, squares: Floats) -> float:
-    bound = 0.0
-    for s in range(len(bounds) - 1):
-        for k in range(len(prior)):
-            sums[k], squares[k] = 0.0, 0.0
-        potential, largest = 0.0, 1e-300
-        for t in range(bounds[s], bounds[s + 1]):
-            row, before = regrets[t], largest
-            for k in range(len(prior)):
-                largest = larger(largest, row[k] ** 2)
-            for k in range(len(prior)):
-                scale = before + squares[k] if sums[k] > 0 else largest + squares[k] + row[k] ** 2
-                potential += prior[k] * row[k] ** 2 / scale
-                sums[k] += row[k]
-                squares[k] += row[k] ** 2
-        worst = 0.0
-        for k in range(len(prior)):
-            worst = larger(worst, (largest + squares[k]) / prior[k])
-        bound += math.sqrt(worst) * math.sqrt(potential)
-    return bound

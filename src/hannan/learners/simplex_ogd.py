@@ -56,8 +56,8 @@ class SimplexOGD(ExpertRule):
         return SimplexOGDState(learner, np.zeros(experts))
 
     def claim(self, trace: ExpertTrace) -> Claim:
-        longest = trace.largest(np.linalg.norm(trace.paid[:, None] - trace.regrets, axis=1))
-        checked = [measured("gradient norm", longest.max())]
+        longest = trace.longest_gradient
+        checked = [measured("gradient norm", longest.max(initial=0))]
         if self.rate is None:
             bound = shrinking_step_bound(math.sqrt(2), 1.0, longest, trace.rounds).sum()
             return Claim("2 G √T", bound, checked, "best_expert")

@@ -57,7 +57,9 @@ class OnSimplex(Learner):
     def claim(self, trace: Trace) -> Claim | None:
         paid, prior = (trace.points * trace.gradients).sum(axis=1), trace.domain.centre
         regrets, bounds = paid[:, None] - trace.gradients, np.array([0, trace.rounds])
-        claim = self.rule.claim(ExpertTrace(regrets, paid, bounds, prior, trace.switches))
+        claim = self.rule.claim(
+            ExpertTrace.empty(1, prior, trace.switches).extended(regrets, paid, bounds)
+        )
         # On the losses' tangents, no point of the simplex beats the best expert.
         if claim and claim.comparator == "best_expert":
             return replace(claim, comparator="best_fixed")

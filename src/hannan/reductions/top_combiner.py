@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Floats, Ints
+from hannan.arrays import Floats
 from hannan.compiling import copy, part, saved
 from hannan.learners.hedge import exponential_weights, tuned_bound
 from hannan.losses.forecast import ForecastLoss
@@ -47,14 +47,13 @@ def top_combiner(loss: ForecastLoss, prior: Floats) -> TopCombiner:
     return TopCombiner(Mixture(rule, loss, False, prior, *np.zeros((3, len(prior)))))
 
 
-def top_bound(prior: Floats, spreads: Floats, overlaps: Floats, starts: Ints) -> float:
-    """The bound against every member, summed over series that begin at `starts`.
+def top_bound(prior: Floats, squares: Floats, overlaps: Floats, widest: Floats) -> float:
+    """The bound against every member, summed over series.
 
-    A row's spread is its members' largest loss minus their smallest. Its overlap adds up the
-    spreads of the later rows that were forecast before its outcome was known.
+    A row's spread is its members' largest loss minus their smallest. For each series, `squares`
+    adds up the squared spreads, and `overlaps` their products over the pairs of rows that waited
+    for their outcomes at the same time.
     """
     choice, surprise = _BOLDNESS * math.log(len(prior)), math.log(prior.sum() / prior.min())
-    delay = (2 + 8 * (1 + surprise) / choice) * spreads * overlaps
-    squares = np.add.reduceat(spreads**2 + delay, starts)
-    widest = np.maximum.reduceat(spreads, starts)
-    return float(tuned_bound(surprise, choice, choice, squares, widest).sum())
+    delay = (2 + 8 * (1 + surprise) / choice) * overlaps
+    return float(tuned_bound(surprise, choice, choice, squares + delay, widest).sum())

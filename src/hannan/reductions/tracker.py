@@ -66,7 +66,7 @@ class Tracker(ExpertRule):
 
     def claim(self, trace: ExpertTrace) -> Claim:
         choice = np.log(len(_MEMBERS))
-        spreads = trace.total(trace.spreads**2), trace.largest(trace.spreads)
+        spreads = trace.squared_spreads, trace.widest
         top = tuned_bound(choice, choice, choice, *spreads)
         member = np.min([rule.bounds(trace) for rule in _MEMBERS], axis=0)
         formula = "AdaHedge's over the members, plus the least of their Fixed Share bounds"
