@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from hannan.arrays import later_rounds
@@ -98,6 +98,8 @@ class Guarantee:
     sharper: float | None = None  # a smaller bound that uses more of what happened
     assumptions: Sequence[Assumption] = ()
     informative: bool | None = None  # False if the bound is above a loss that caps regret anyway
+    corrections: float | None = None  # the part of the bound that issued forecasts lost by them
+    on_tangents: float | None = None  # at least the regret against any convex mix; also checked
 
     @property
     def unmet(self) -> list[Assumption]:
@@ -115,14 +117,19 @@ def judge(
         checked = [*checked, *_beyond_checking(claim, comparators[name])]
     if not all(assumption.holds for assumption in checked):
         return Guarantee("does not apply", name, formula, assumptions=checked)
-    regret, bound = comparators[name].regret, float(claim.bound)
-    sharper = None if claim.sharper is None else min(float(claim.sharper), bound)
+    excess = max(claim.corrections, 0.0)
+    regret, bound = comparators[name].regret, float(claim.bound) + excess
+    sharper = None if claim.sharper is None else min(float(claim.sharper) + excess, bound)
+    tangents = None if claim.on_tangents is None else claim.on_tangents + claim.corrections
     slack = 4 * LOSS_ROUNDING * magnitude + claim.rounding
     limit = (bound if sharper is None else sharper) * (1 + ROUNDING) + slack
-    verdict = "holds" if regret <= limit else "violated"
+    verdict = "holds" if regret <= limit and (tangents is None or tangents <= limit) else "violated"
     # If not even a new choice in every round gets below 0, regret is at most the loss.
-    trivial = bound > loss and comparators["best_per_round"].loss >= -slack
-    return Guarantee(verdict, name, formula, regret, bound, sharper, checked, not trivial)
+    trivial = bound > loss and comparators.get("best_per_round", comparators[name]).loss >= -slack
+    found = Guarantee(verdict, name, formula, regret, bound, sharper, checked, not trivial)
+    if excess > slack:
+        found = replace(found, formula=f"{formula} + corrections", corrections=excess)
+    return replace(found, on_tangents=tangents)
 
 
 def _beyond_checking(claim: Claim, rival: Comparator) -> list[Assumption]:
@@ -154,17 +161,20 @@ class Audit:
     weighted_interval_score: float | None = None  # twice the mean pinball loss over several levels
     interval: IntervalRecord | None = None
     targets: dict[str, "Audit"] | None = None  # each by itself, if a hub has several
+    lifetime: "Audit | None" = None  # if the run went on from a state; the guarantee is then its
 
     @property
     def comparator(self) -> str:
         """What `regret` and `bound` are about: the guarantee's, or else the best fixed choice."""
+        if self.lifetime:
+            return self.lifetime.comparator
         fixed = "best_fixed" if "best_fixed" in self.comparators else "best_expert"
         named = self.guarantee.comparator
         return named if named and named in self.comparators else fixed
 
     @property
     def regret(self) -> float:
-        return self.comparators[self.comparator].regret
+        return (self.lifetime or self).comparators[self.comparator].regret
 
     @property
     def bound(self) -> float | None:

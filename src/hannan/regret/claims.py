@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +10,32 @@ from hannan.arrays import Floats, Ints
 from hannan.learners.base import ExpertRule
 from hannan.learners.claims import Assumption, Claim, ExpertTrace, measured, underflow, worst
 from hannan.losses.forecast import ITSELF
-from hannan.reductions.referee import referee_bound
+from hannan.reductions.top_combiner import top_bound
 from hannan.regret.audit import Questions
 from hannan.regret.forecasts import split
 from hannan.regret.scored import Scored, regrets_of, row_losses
 
-_FORECAST_ROUNDING = 1e-13  # a weighted sum's error, and the gaps that rules take for ties
+FORECAST_ROUNDING = 1e-13  # a weighted sum's error, and the gaps that rules take for ties
 
 # Assumptions that single rows break, and what such a row is.
 _COUNTED = {
     "no delay": "forecast before the previous outcome was known",
     "every expert present": "with an absent expert",
 }
+
+
+class MemberTotals(NamedTuple):
+    """What a top-level combiner's bound needs of each series. See `top_bound`."""
+
+    losses: Floats  # (series, members)
+    squares: Floats
+    overlaps: Floats
+    widest: Floats
+    longest_wait: Floats  # in rows
+
+
+def makes_claim(rule: object) -> bool:
+    return isinstance(rule, ExpertRule) and type(rule).claim is not ExpertRule.claim
 
 
 def expert_claim(
@@ -31,57 +46,68 @@ def expert_claim(
     scored: Scored,
     asked: Questions,
 ) -> Claim | None:
-    if type(rule).claim is ExpertRule.claim:
+    if not makes_claim(rule):
         return None
-    regrets, paid = regrets_of(scored, on_gradient)
     bounds = split(scored.bounds, scored.rounds, restarts)
-    claim = rule.claim(ExpertTrace(regrets, paid, bounds, prior / prior.sum(), asked.switches))
+    trace = ExpertTrace.empty(len(bounds) - 1, prior, asked.switches)
+    trace = trace.extended(*regrets_of(scored, on_gradient), bounds)
+    late = scored.heard[:-1] > np.arange(1, len(scored.outcomes))
+    late[bounds[1:-1] - 1] = False
+    claim = claim_on_trace(rule, trace, late.sum(), _rows_with_absence(scored))
     if claim is None:
         return None
-    late = scored.heard[:-1] > np.arange(1, len(paid))
-    late[bounds[1:-1] - 1] = False
-    assumptions = [
-        *claim.assumptions,
-        *underflow(regrets),
-        _never("no delay", late.sum()),
-        _never("every expert present", _rows_with_absence(scored)),
-    ]
     comparator = claim.comparator
     if comparator == "best_expert":
         if restarts and set(asked.segments) <= set(restarts):
             comparator = "best_per_segment"
         elif on_gradient and np.all(scored.losses.kind != ITSELF):
             comparator = "best_convex"  # on the tangents, no mix beats the best expert
-    rounding = _rounding(scored)
-    return replace(claim, assumptions=assumptions, comparator=comparator, rounding=rounding)
+    return replace(claim, comparator=comparator, rounding=_rounding(scored))
+
+
+def claim_on_trace(rule: ExpertRule, trace: ExpertTrace, late: float, short: float) -> Claim | None:
+    """So many rows were forecast `late`, and so many were `short` of an expert."""
+    claim = rule.claim(trace)
+    counted = _never("no delay", late), _never("every expert present", short)
+    return claim and replace(
+        claim, assumptions=[*claim.assumptions, *underflow(trace.largest_regret), *counted]
+    )
 
 
 def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim, float]:
-    """The referee's claim, and the loss of each series' best member, the plain mean among them.
-
-    `members` holds their forecasts on the scored rows. The first is the mean of the tame experts
-    under the prior, so the bound adds whatever that lost beyond the plain mean.
-    """
+    """`members` holds their forecasts on the scored rows."""
     losses, plain = row_losses(scored, members), row_losses(scored, _plain_mean(scored))
     starts: Ints = np.unique(scored.bounds)[:-1]
-    best = np.minimum(
-        np.add.reduceat(losses, starts).min(axis=1), np.add.reduceat(plain[:, 0], starts)
-    )
     spreads = np.ptp(losses, axis=1)
     so_far = np.cumsum(spreads)
-    overlaps = np.maximum(so_far[scored.heard - 1] - so_far, 0)
-    screening = np.maximum(np.add.reduceat(losses[:, 0] - plain[:, 0], starts), 0).sum()
-    bound = referee_bound(prior, spreads, overlaps, starts) + screening
-    waiting = int((scored.heard - np.arange(len(spreads))).max()) - 1
+    overlaps = spreads * np.maximum(so_far[scored.heard - 1] - so_far, 0)
+    waits = scored.heard - np.arange(len(spreads)) - 1
+    totals = MemberTotals(
+        *(np.add.reduceat(each, starts) for each in (losses, spreads**2, overlaps)),
+        *(np.maximum.reduceat(each, starts) for each in (spreads, waits)),
+    )
+    claim, least = claim_on_members(prior, totals, np.add.reduceat(plain[:, 0], starts))
+    return replace(claim, rounding=_rounding(scored)), least
+
+
+def claim_on_members(prior: Floats, totals: MemberTotals, plain: Floats) -> tuple[Claim, float]:
+    """The top-level combiner's claim, and the loss of each series' best member.
+
+    The plain mean, which loses `plain`, counts as one. The first member is the mean of the tame
+    experts under the prior, so the bound adds whatever that lost beyond the plain mean.
+    """
+    best = np.minimum(totals.losses.min(axis=1), plain)
+    screening = np.maximum(totals.losses[:, 0] - plain, 0).sum()
+    bound = top_bound(prior, totals.squares, totals.overlaps, totals.widest) + screening
+    waiting = int(totals.longest_wait.max())
     wait = f"allowed for: at most {waiting:,} row{'s' * (waiting != 1)} before an outcome is known"
     checked = [
-        measured("loss range", spreads.max(), "a row's members differ by at most"),
+        measured("loss range", totals.widest.max(), "a row's members differ by at most"),
         Assumption("delay", True, wait, waiting),
-        *underflow(spreads),
+        *underflow(totals.widest),
     ]
     formula = "(1 + C / c) (½ √(c Σ s² + (2c + 8 + 8C) Σ s o) + S) + screening"
-    claim = Claim(formula, bound, checked, "best_member", rounding=_rounding(scored))
-    return claim, float(best.sum())
+    return Claim(formula, bound, checked, "best_member"), float(best.sum())
 
 
 def both_claims(first: Claim, second: Claim) -> Claim:
@@ -91,9 +117,18 @@ def both_claims(first: Claim, second: Claim) -> Claim:
     checked = [
         _never(one.name, rows[one.name]) if one.name in rows else one for one in worst(every)
     ]
-    sharper = None if first.sharper is None else first.sharper + (second.sharper or 0)
-    bound, rounding = first.bound + second.bound, first.rounding + second.rounding
-    return replace(first, bound=bound, sharper=sharper, assumptions=checked, rounding=rounding)
+    tangents = first.on_tangents, second.on_tangents
+    return Claim(
+        first.formula,
+        first.bound + second.bound,
+        checked,
+        # Every comparator that a rule over experts names is at least as good as the best expert.
+        first.comparator if first.comparator == second.comparator else "best_expert",
+        sharper=None if first.sharper is None else first.sharper + (second.sharper or 0),
+        rounding=first.rounding + second.rounding,
+        on_tangents=None if None in tangents else sum(filter(None, tangents)),
+        corrections=first.corrections + second.corrections,
+    )
 
 
 def _rounding(scored: Scored) -> float:
@@ -102,7 +137,7 @@ def _rounding(scored: Scored) -> float:
     A slack in proportion to the loss is not enough, since an exact forecast loses nothing.
     """
     forecasts = scored.forecasts[:, None]
-    moved = row_losses(scored, forecasts * (1 - _FORECAST_ROUNDING))
+    moved = row_losses(scored, forecasts * (1 - FORECAST_ROUNDING))
     return float(np.abs(moved - row_losses(scored, forecasts.copy())).sum())
 
 

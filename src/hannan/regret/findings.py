@@ -28,19 +28,26 @@ class Findings:
     audit: Audit
     claim: Claim | None = None
     sample: Sample | None = None
+    lifetime: "Findings | None" = None  # of the job, if these rows are only its latest
 
     def __add__(self, other: "Findings") -> "Findings":
+        goes_on = self.lifetime or other.lifetime
         return Findings(
             _both_audits(self.audit, other.audit),
             _either(both_claims, self.claim, other.claim),
             _either(both_samples, self.sample, other.sample),
+            (self.lifetime or self) + (other.lifetime or other) if goes_on else None,
         )
 
     def conclude(self, asked: Questions) -> Audit:
         magnitude = sum(abs(record.loss) for record in self.audit.experts.values())
+        lifetime = self.lifetime.conclude(asked) if self.lifetime else None
         return replace(
             self.audit,
-            guarantee=judge(self.claim, self.audit.loss, self.audit.comparators, magnitude),
+            guarantee=lifetime.guarantee
+            if lifetime
+            else judge(self.claim, self.audit.loss, self.audit.comparators, magnitude),
+            lifetime=lifetime,
             shuffle_test=self.sample and shuffle_test(self.sample, asked),
         )
 

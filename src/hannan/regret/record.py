@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.learners.claims import Assumption, Claim
 from hannan.regret.audit import (
     Audit,
     Comparator,
@@ -15,7 +14,6 @@ from hannan.regret.audit import (
     IntervalRecord,
     QuantileRecord,
 )
-from hannan.regret.findings import Findings
 from hannan.regret.forecasts import best_expert
 from hannan.regret.scored import Scored, row_losses, tally
 
@@ -56,9 +54,9 @@ def with_rows(record: Record, scored: Scored, ends: Floats, interval: float | No
     return {"record/totals": totals, "record/experts": record["record/experts"] + experts}
 
 
-def findings_of(
+def audit_of(
     record: Record, names: Sequence[Hashable], levels: Floats | None, interval: float | None
-) -> Findings:
+) -> Audit:
     """`levels` are the series' quantile levels. The other comparators need the rows themselves."""
     by_series, experts = record["record/totals"], record["record/experts"]
     totals, (rows, own, ours) = by_series.sum(axis=0).tolist(), experts.sum(axis=0)[:3].tolist()
@@ -66,7 +64,7 @@ def findings_of(
     filled = experts[:, _OVER_MEAN] + by_series[:, [MEAN]]
     standings = np.stack([experts[:, _ROWS], filled, experts[:, _OVER_AVERAGE]], axis=1)
     several_levels = levels is not None and np.ptp(levels) > 0
-    audit = Audit(
+    return Audit(
         loss=loss,
         scored_rows=count,
         comparators={
@@ -82,10 +80,6 @@ def findings_of(
         weighted_interval_score=2 * loss / count if several_levels and count else None,
         interval=_interval(totals, interval) if interval and count else None,
     )
-    held_whole = Assumption(
-        "a series that fits in memory", False, "one does not, so most comparators are left out too"
-    )
-    return Findings(audit, Claim("", 0, [held_whole], "best_expert"))
 
 
 def _quantiles(by_series: Floats, levels: Floats) -> list[QuantileRecord]:

@@ -87,9 +87,15 @@ class Resumable(Task):
     def untaught(self, learners: Learners) -> Learned:
         """What the learners hold before their first row."""
 
-    def recorded(self, record: Learned, batch: Batch, outputs: Outputs) -> Learned:
-        """The job's record with these rows added: those that have an outcome and were issued."""
-        return {}
+    def recorded(
+        self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
+    ) -> tuple[Learned, Floats]:
+        """The job's record with these rows added: those that have an outcome and were issued.
+
+        `meanwhile` is what has been recorded while each row waited, or NaN for a row that has only
+        now been predicted. It is handed back up to date.
+        """
+        return {}, np.zeros(meanwhile.shape)
 
     def prior_by_name(self, names: Sequence[str]) -> dict[str, float]:
         return {}

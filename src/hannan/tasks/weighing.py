@@ -10,12 +10,13 @@ import numpy as np
 from hannan.arrays import Floats, read_only
 from hannan.errors import InputError
 from hannan.learners.base import ExpertRule
-from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts
+from hannan.losses.forecast import ITSELF, PINBALL, ForecastLoss, admit_forecasts
 from hannan.protocol.driver import Detail
 from hannan.regret.audit import Audit, Comparator, Questions
-from hannan.regret.claims import expert_claim, member_claim
+from hannan.regret.claims import expert_claim, makes_claim, member_claim
+from hannan.regret.evidence import Evidence, OnExperts, OnMembers, Replayed
 from hannan.regret.findings import Findings
-from hannan.regret.record import empty_record, findings_of, with_rows
+from hannan.regret.record import audit_of, empty_record, with_rows
 from hannan.regret.revisions import unless_revised
 from hannan.regret.running import Payments, expert_payments
 from hannan.regret.scored import Scored
@@ -68,18 +69,37 @@ class Weighing(Resumable):
 
     def untaught(self, learners: Learners) -> Learned:
         batch = learners.batch
-        record = empty_record(batch.series_count, len(batch.names))
-        return learners.untaught(self._forecasters(batch)) | record
+        return learners.untaught(self._forecasters(batch)) | self._empty_record(batch)
 
-    def recorded(self, record: Learned, batch: Batch, outputs: Outputs) -> Learned:
-        record = empty_record(batch.series_count, len(batch.names)) | record
+    def recorded(
+        self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
+    ) -> tuple[Learned, Floats]:
+        if not any(name.startswith("record/") for name in record):
+            record = self._empty_record(batch)
         scored = Scoring(self.loss, batch).scored(outputs.forecasts)
-        return with_rows(record, scored, outputs.issued[scored.rows, 1:], self.interval)
+        longer = with_rows(record, scored, outputs.issued[scored.rows, 1:], self.interval)
+        if not (evidence := self._evidence(batch)):
+            return longer, np.zeros(meanwhile.shape)
+        rows = outputs.predictions[scored.rows], self._members(outputs, scored)
+        replayed = Replayed(scored, *rows, batch.schedule, meanwhile)
+        proof, meanwhile = evidence.with_rows(record, replayed)
+        return longer | proof, meanwhile
+
+    def record_of(self, batch: Batch, issued: Floats) -> Learned:
+        """The losses of these rows alone."""
+        scored = Scoring(self.loss, batch).scored(issued[:, 0])
+        empty = empty_record(batch.series_count, len(batch.names))
+        return with_rows(empty, scored, issued[scored.rows, 1:], self.interval)
+
+    def audit_of(self, record: Learned, batch: Batch) -> Audit:
+        """`batch` has the record's series, and need have no rows."""
+        levels = Scoring(self.loss, batch).levels if self.loss.kind == PINBALL else None
+        return audit_of(record, batch.names, levels, self.interval)
 
     def lifetime(self, record: Learned, batch: Batch) -> Findings:
-        """The audit of a job's whole life. `batch` has its series, and need have no rows."""
-        levels = Scoring(self.loss, batch).levels if self.loss.kind == PINBALL else None
-        return findings_of(record, batch.names, levels, self.interval)
+        """The audit of a job's whole life, with the rule's claim about it."""
+        audit, evidence = self.audit_of(record, batch), self._evidence(batch)
+        return evidence.findings(record, audit) if evidence else Findings(audit)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         asked = replace(asked, segments=asked.segments or self.restarts)
@@ -124,6 +144,19 @@ class Weighing(Resumable):
         shown = scored._replace(forecasts=read_only(outputs.predictions[scored.rows]))
         settings = self.method.on_gradient, prior_weights(self.prior, batch.names), self.restarts
         return replace(found, claim=expert_claim(rule, *settings, shown, asked))
+
+    def _evidence(self, batch: Batch) -> Evidence | None:
+        rule = self.method.rule
+        if self.member_count:
+            return OnMembers(self.member_prior)
+        if not (isinstance(rule, ExpertRule) and makes_claim(rule)) or self.method.pooled:
+            return None
+        on_tangents = self.method.on_gradient and self.loss.kind != ITSELF
+        return OnExperts(rule, on_tangents, prior_weights(self.prior, batch.names))
+
+    def _empty_record(self, batch: Batch) -> Learned:
+        evidence, series = self._evidence(batch), batch.series_count
+        return empty_record(series, len(batch.names)) | (evidence.empty(series) if evidence else {})
 
     def _members(self, outputs: Outputs, scored: Scored) -> Floats:
         """The forecasts that a top-level combiner chose among, if they were kept."""
