@@ -10,6 +10,7 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import InputError
+from hannan.regret.evidence import MEANWHILE
 from hannan.state.forgotten import Forgotten
 from hannan.state.journal import NO_EDITS, Journal
 from hannan.state.keys import unite_keys, unite_names
@@ -25,7 +26,7 @@ def empty_state(task: Resumable, settings: dict[str, Any], panel: Panel, batch: 
     """What a job's first run starts from: the table's series, with no past."""
     issued, cached = task.sizes
     rows = _as_journal(batch, 0, issued).take(np.arange(0))
-    nothing = Snapshot({}, np.empty(0, np.int8), np.empty((0, 1 + cached)))
+    nothing = Snapshot({}, np.empty(0, np.int8), np.empty((0, 1 + cached + MEANWHILE)))
     return State(
         settings=settings,
         names=[],

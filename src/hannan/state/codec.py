@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from hannan.regret.evidence import with_unknown_past
 from hannan.state import format1
 from hannan.state.archive import (
     Entries,
@@ -119,4 +120,6 @@ def _state_of(header: Header, entries: Entries, job: Job, task: Resumable) -> St
 
 def _completed(snapshot: Snapshot, fresh: Entries, header: Header) -> Entries:
     """What an older format did not keep starts afresh."""
-    return fresh | snapshot.learned if header.get("upgraded") else snapshot.learned
+    return (
+        with_unknown_past(fresh) | snapshot.learned if header.get("upgraded") else snapshot.learned
+    )

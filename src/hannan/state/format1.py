@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hannan.regret.evidence import MEANWHILE
 from hannan.state.archive import Entries, Header, Stored, under, within
 from hannan.state.format1_models import upgrade_caches, upgrade_models
 from hannan.state.job import DEFAULT_WINDOW, Job
@@ -78,7 +79,8 @@ def _upgraded_snapshot(
         caches = np.hstack([caches, rows["interval"]])
     journal = {new: rows[old] for old, new in _SAME.items()}
     journal |= {"run": np.full(count, run), "issued": issued, "inputs": every_row(rows["experts"])}
-    snapshot = {"stages": stages, "cached": np.column_stack([forecast, caches])[stages == WAITING]}
+    cached = np.column_stack([forecast, caches, np.zeros((count, MEANWHILE))])
+    snapshot = {"stages": stages, "cached": cached[stages == WAITING]}
     snapshot |= under("learned", upgrade_models(within(entries, "models")))
     edits = dict.fromkeys(["row", "column", "old", "run", "time"], np.empty(0, np.int64))
     arrays = entries | under("journal", journal) | under("edits", edits)

@@ -16,8 +16,9 @@ def lifetime_record(task: Weighing, state: State) -> Learned:
     record = head.learned or state.untaught(task)
     if not len(rows):
         return record
-    outputs = Outputs(state.journal.issued[rows], head.cached[:, 0], head.cached[:, 1:])
-    return task.recorded(record, state.batch(rows), outputs)
+    predictions, caches, meanwhile = head.waiting
+    outputs = Outputs(state.journal.issued[rows], predictions, caches)
+    return task.recorded(record, state.batch(rows), outputs, meanwhile)[0]
 
 
 def lifetime_findings(task: Weighing, state: State) -> Findings:

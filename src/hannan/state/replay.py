@@ -7,6 +7,7 @@ import numpy as np
 
 from hannan.arrays import Flags, Ints
 from hannan.protocol.driver import Progress
+from hannan.regret.evidence import MEANWHILE
 from hannan.state.forgotten import Forgotten
 from hannan.state.snapshot import AHEAD, DONE, WAITING, Snapshot
 from hannan.state.state import State
@@ -66,10 +67,8 @@ class Replay:
         rows = np.flatnonzero(chosen)
         batch, waited = state.batch(slice(None) if chosen.all() else rows), ~ahead[rows]
         earlier = Earlier(np.full(len(rows), np.inf), np.zeros((len(rows), self.task.sizes[1])))
-        earlier.predictions[waited], earlier.caches[waited] = (
-            snapshot.cached[:, 0],
-            snapshot.cached[:, 1:],
-        )
+        meanwhile = np.full((len(rows), MEANWHILE), np.nan)
+        earlier.predictions[waited], earlier.caches[waited], meanwhile[waited] = snapshot.waiting
         learners = Learners(batch, dict(snapshot.learned), self.progress)
         issuing = self.to_issue is not None and (self.to_issue & ahead).any()
         outputs = self.task.predict(learners, earlier, Wanted(weights=issuing))
@@ -84,9 +83,9 @@ class Replay:
         stages[rows] = np.where(done, DONE, WAITING)
         assert learners.learned is not None
         as_issued = outputs._replace(issued=np.where(done[:, None], journal.issued[rows], np.nan))
-        learned = learners.learned | self.task.recorded(learners.learned, batch, as_issued)
-        cached = np.column_stack([outputs.predictions[~done], outputs.caches[~done]])
-        return Snapshot(learned, stages, cached)
+        record, meanwhile = self.task.recorded(learners.learned, batch, as_issued, meanwhile)
+        cached = [each[~done] for each in (outputs.predictions, outputs.caches, meanwhile)]
+        return Snapshot(learners.learned | record, stages, np.column_stack(cached))
 
 
 def without_settled_rows(state: State, start: Ints) -> tuple[State, int]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints
+from hannan.regret.evidence import MEANWHILE
 from hannan.tasks.learners import Learned
 
 # A row has yet to be predicted, has been and waits to be learned from, or has had its turn.
@@ -14,7 +15,12 @@ AHEAD, WAITING, DONE = np.arange(3, dtype=np.int8)
 class Snapshot(NamedTuple):
     learned: Learned  # with the record of the rows that are done; empty before the first row
     stages: Any  # of each row of the journal
-    cached: Floats  # for each waiting row: the prediction, and then the model's cache
+    cached: Floats  # for each waiting row: see `waiting`
+
+    @property
+    def waiting(self) -> tuple[Floats, Floats, Floats]:
+        """Those rows' predictions, their caches, and what has been recorded in the meanwhile."""
+        return self.cached[:, 0], self.cached[:, 1:-MEANWHILE], self.cached[:, -MEANWHILE:]
 
     def of_rows(self, kept: Flags) -> "Snapshot":
         return Snapshot(self.learned, self.stages[kept], self.cached[kept[self.stages == WAITING]])
