@@ -13,7 +13,6 @@ from hannan.engine.history import history_of
 from hannan.engine.inputs import Inputs
 from hannan.engine.results import Column, Layout, Results
 from hannan.errors import InputError
-from hannan.learners.claims import Assumption, Claim
 from hannan.losses.forecast import ITSELF, NAMES, PINBALL
 from hannan.monitor.health import Health, health_of
 from hannan.monitor.watched import Watched
@@ -24,14 +23,14 @@ from hannan.report.overview import Overview
 from hannan.report.story import History
 from hannan.report.timing import timing_sentences
 from hannan.state.changes import Changes
+from hannan.state.lifetime import lifetime_findings
 from hannan.state.resume import Visit, resume
 from hannan.state.state import State
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.learn import Learn
 from hannan.tasks.learners import Learners
 from hannan.tasks.task import Earlier, Resumable, Wanted
-
-_FROM_THE_START = Assumption("a run from the start", False, "this one goes on from a saved state")
+from hannan.tasks.weighing import Weighing
 
 
 def step(
@@ -54,7 +53,9 @@ def step(
             task, batch, inputs.panel, state, visit, progress
         )
     results = InMemory(replace(inputs, task=task), batch, outputs, Wanted(True, True), changes)
-    results.retired, results.goes_on = visit.job.retired, bool(visit.job.runs)
+    results.retired = visit.job.retired
+    if visit.job.runs and isinstance(task, Weighing):
+        results.lifetime = lifetime_findings(task, state)
     results.watched = watched
     return results, state
 
@@ -71,7 +72,8 @@ class InMemory(Results):
         changes: Changes | None = None,
     ) -> None:
         self.task, self.names, self.panel = inputs.task, batch.names, inputs.panel
-        self.has_offset, self.goes_on = self.task.has_offset(batch), False
+        self.has_offset = self.task.has_offset(batch)
+        self.lifetime: Findings | None = None  # if the run goes on from a state
         self.overview = _overview(inputs, batch, outputs, changes)
         self._like_input, self._batch, self._outputs = inputs.like_input, batch, outputs
         self._recorded = recorded
@@ -126,9 +128,7 @@ class InMemory(Results):
         if self.panel is None:  # arrays are not copied, so the caller may have changed them
             self._recorded = self._recorded._replace(findings=False)
         found = self.task.findings(self._batch, self._with(Wanted(findings=True)), asked)
-        if self.goes_on and self.task.has_weights:
-            return replace(found, claim=Claim("", 0, [_FROM_THE_START], "best_expert"))
-        return found
+        return replace(found, claim=None, lifetime=self.lifetime) if self.lifetime else found
 
     def history(self, audit: Audit, segments: Sequence[int]) -> History:
         outputs = self._with(Wanted(self.task.has_weights, findings=True))
