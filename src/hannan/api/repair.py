@@ -30,7 +30,7 @@ Place = str | os.PathLike[str] | StateFile
 
 def undo_state(state: Place, to: Any = None) -> int:
     """Take back the latest run, or all that came after the time `to`. Counts the runs undone."""
-    with _existing(state) as file:
+    with existing_state(state) as file:
         job, runs = file.job, list[int]()
 
         def take_back(state: State) -> State | None:
@@ -54,7 +54,7 @@ def undo_state(state: Place, to: Any = None) -> int:
 
 def rename_expert(state: Place, old: str, new: str) -> None:
     """Carry an expert's history to its new name, even if that has already come as a newcomer."""
-    with _existing(state) as file:
+    with existing_state(state) as file:
         job, old = file.job, _known(file, old)
         others = [name for name in job.names if name != old]
         twin = next((name for name in others if loose_name(name) == loose_name(new)), None)
@@ -71,7 +71,7 @@ def rename_expert(state: Place, old: str, new: str) -> None:
 
 def retire_expert(state: Place, name: str, restore: bool = False) -> None:
     """From now on the expert counts as absent, and is not missed. `restore` takes that back."""
-    with _existing(state) as file:
+    with existing_state(state) as file:
         job, name = file.job, _known(file, name)
         retired = [other for other in job.retired if other != name] + [name] * (not restore)
         if len(retired) == len(job.names):
@@ -80,7 +80,7 @@ def retire_expert(state: Place, name: str, restore: bool = False) -> None:
 
 
 @contextmanager
-def _existing(state: Place) -> Iterator[StateFile]:
+def existing_state(state: Place) -> Iterator[StateFile]:
     if not isinstance(state, StateFile) and not Path(state).is_file():
         raise InputError(f"cannot read {state}: there is no such file")
     with holding(state) as file:

@@ -183,12 +183,15 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, without the fields that do not apply. Infinity becomes None."""
+        return as_plain_data(self)
 
-        def plain(items: list[tuple[str, Any]]) -> dict[str, Any]:
-            return {
-                name: None if isinstance(value, float) and not math.isfinite(value) else value
-                for name, value in items
-                if value is not None
-            }
 
-        return asdict(self, dict_factory=plain)
+def as_plain_data(record: Any) -> dict[str, Any]:
+    def plain(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {
+            name: None if isinstance(value, float) and not math.isfinite(value) else value
+            for name, value in items
+            if value is not None
+        }
+
+    return asdict(record, dict_factory=plain)

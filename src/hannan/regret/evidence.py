@@ -68,7 +68,7 @@ class Evidence(ABC):
     """One kind of claim's part of a record. Each quoted name is part of the state's format."""
 
     def empty(self, series: int) -> Record:
-        names = "record/corrections", "record/rounding", "record/unknown_past"
+        names = "record/corrections", "record/rounding"
         return {name: np.zeros(series) for name in names} | self._empty(series)
 
     def with_rows(self, record: Record, rows: Replayed) -> tuple[Record, Floats]:
@@ -80,7 +80,6 @@ class Evidence(ABC):
         return own | {
             "record/corrections": record["record/corrections"] + rows.summed(issued - replayed),
             "record/rounding": record["record/rounding"] + rows.summed(abs(rounded - replayed)),
-            "record/unknown_past": record["record/unknown_past"],
         }, meanwhile
 
     def findings(self, record: Record, audit: Audit) -> Findings:
@@ -105,14 +104,6 @@ class Evidence(ABC):
 
     @abstractmethod
     def _findings(self, record: Record, audit: Audit) -> Findings: ...
-
-
-def with_unknown_past(record: Record) -> Record:
-    """For learners that have seen rows which their record has not."""
-    return {
-        name: array + 1 if name == "record/unknown_past" else array
-        for name, array in record.items()
-    }
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,14 @@ def empty_record(series: int, experts: int) -> Record:
     return {
         "record/totals": np.zeros((series, 9)),
         "record/experts": np.zeros((series, 5, experts)),
+        "record/unknown_past": np.zeros(series, dtype=bool),
     }
+
+
+def with_unknown_past(record: Record) -> Record:
+    """For learners that have seen rows which their record has not."""
+    marks = "record/unknown_past"
+    return record | {marks: np.ones_like(record[marks])} if marks in record else record
 
 
 def with_rows(record: Record, scored: Scored, ends: Floats, interval: float | None) -> Record:
@@ -51,7 +58,7 @@ def with_rows(record: Record, scored: Scored, ends: Floats, interval: float | No
     totals[:, [RUN, MEAN, AVERAGE]] += np.column_stack([found.run, found.mean, found.average])
     leads = found.filled - found.mean[:, None], found.judged - found.average[:, None]
     experts = np.stack([found.rows, found.own, found.run_on_own, *leads], axis=1)
-    return {"record/totals": totals, "record/experts": record["record/experts"] + experts}
+    return record | {"record/totals": totals, "record/experts": record["record/experts"] + experts}
 
 
 def audit_of(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hannan.regret.evidence import with_unknown_past
+from hannan.regret.record import with_unknown_past
 from hannan.state import format1
 from hannan.state.archive import (
     Entries,

@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from hannan.regret.audit import Audit, Guarantee
 from hannan.regret.findings import Findings
+from hannan.state.job import Job
+from hannan.state.replay import Replay
+from hannan.state.settings import task_of
 from hannan.state.snapshot import WAITING
 from hannan.state.state import State
 from hannan.tasks.batch import Outputs
@@ -23,3 +27,12 @@ def lifetime_record(task: Weighing, state: State) -> Learned:
 
 def lifetime_findings(task: Weighing, state: State) -> Findings:
     return task.lifetime(lifetime_record(task, state), state.batch(slice(0)))
+
+
+def idle_findings(state: State, job: Job) -> Findings | None:
+    """Series that a run has no rows for add nothing to its audit, but belong to the job's."""
+    task = task_of(job.settings).with_prior(job.prior)
+    if not isinstance(task, Weighing):
+        return None
+    lifetime = lifetime_findings(task, Replay(task).to_the_present(state, state.present))
+    return Findings(Audit(0.0, 0, {}, Guarantee("none claimed")), lifetime=lifetime)

@@ -74,8 +74,7 @@ class Weighing(Resumable):
     def recorded(
         self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
     ) -> tuple[Learned, Floats]:
-        if not any(name.startswith("record/") for name in record):
-            record = self._empty_record(batch)
+        record = self._empty_record(batch) | record
         scored = Scoring(self.loss, batch).scored(outputs.forecasts)
         longer = with_rows(record, scored, outputs.issued[scored.rows, 1:], self.interval)
         if not (evidence := self._evidence(batch)):

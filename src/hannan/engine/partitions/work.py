@@ -23,7 +23,7 @@ from hannan.report.overview import Overview, all_overviews
 from hannan.state.archive import Stored
 from hannan.state.codec import packed
 from hannan.state.job import Job
-from hannan.state.lifetime import lifetime_findings
+from hannan.state.lifetime import idle_findings, lifetime_findings
 from hannan.state.resume import Visit
 from hannan.state.state import State
 from hannan.tables.formats.writers import write_joined
@@ -78,6 +78,8 @@ def run_partition(plan: Plan, in_chunks: bool, ahead: Ahead, partition: int) -> 
         if plan.saved is None or state is None:
             return done
         done = done._replace(waiting=int(state.is_waiting.sum()))
+        if ahead.audit and not done.results:
+            done = done._replace(findings=idle_findings(state, plan.saved.job))
         if not done.results and plan.partitions == len(plan.saved.partitions):
             return done._replace(state=plan.saved.partitions[partition])
         with replacing(plan.file("state", partition)) as file:
