@@ -6,6 +6,7 @@ from hannan.api.combine import CombineRun, combine
 from hannan.api.learn import LearnRun, learn
 from hannan.api.repair import rename_expert, retire_expert, undo_state
 from hannan.api.run import Run
+from hannan.api.status import StateStatus, show_state
 from hannan.errors import InputError
 from hannan.learners.adagrad import AdaGrad
 from hannan.learners.boa import BOA
@@ -103,6 +104,7 @@ __all__ = [
     "Space",
     "SquareLosses",
     "StateFile",
+    "StateStatus",
     "Tracker",
     "Uniform",
     "allocate",
@@ -115,6 +117,7 @@ __all__ = [
     "play",
     "rename_expert",
     "retire_expert",
+    "show_state",
     "undo_state",
     "write_hub",
 ]

@@ -1,0 +1,196 @@
+"""What both the terminal and the page say of a saved job."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from hannan.report.answer import TONES, Tile
+from hannan.report.sentences import TELLS_NOTHING
+from hannan.report.tabulation import Grid, Row
+from hannan.report.words import Measure, counted, figure, relative, some, standing
+from hannan.state.status import ExpertStatus, Losses, Status
+
+_RIVALS = {"mean": "plain mean", "median": "median", "best_constant": "best constant"}
+_COMPARATORS = {"best_expert": "best expert", "best_member": "rule's best member"}
+
+
+def measure_of(status: Status) -> Measure:
+    return Measure(None if status.command == "allocate" else status.options["loss"])
+
+
+def headline(status: Status) -> str:
+    if not (recent := status.recent):
+        return "There is nothing recent to score"
+    name, loss = next(iter(recent.rivals.items()))
+    verb = ("matched", "trailed", "beaten")[standing(recent.loss, loss)]
+    return f"Lately, the job has {verb} the {_RIVALS[name]}"
+
+
+def tiles(status: Status) -> Iterable[Tile]:
+    yield Tile("The present", status.present or "none", f"{counted(status.waiting)} waiting")
+    measure = measure_of(status)
+    for label, losses in ("Recent", status.recent), ("Lifetime", status.lifetime):
+        if losses:
+            name, loss = next(iter(losses.rivals.items()))
+            verdict, tone = _versus(measure, losses.loss, loss, losses.rows)
+            value = measure.text(losses.loss, losses.rows)
+            note = f"{verdict} {'as' if verdict == 'the same' else 'than'} the {_RIVALS[name]}'s"
+            yield Tile(f"{label} {measure.name}", value, note, tone)
+    verdict = _verdict(status)
+    yield Tile("Guarantee", verdict, "over the job's life", "worse" * (verdict == "violated"))
+
+
+def where_it_stands(status: Status) -> Iterable[str]:
+    if status.present:
+        behind = status.series - status.series_at_present
+        others = f"; {behind:,} of {status.series:,} series stop earlier" if behind else ""
+        yield f"The present is {status.present}{others}."
+    since = f", the oldest from {status.waiting_since}" if status.waiting else ""
+    yield f"Waiting for an outcome: {counted(status.waiting)}{since}."
+    if status.unlearned:
+        yield f"Outcomes that have come, and are learned once due: {status.unlearned:,}."
+    if retired := [name for name, expert in status.experts.items() if expert.retired]:
+        yield f"Retired: {some(retired)}."
+    if not status.record_is_whole:
+        yield "The lifetime figures begin where this job's state of format 1 ended."
+
+
+def the_job(status: Status) -> Iterable[str]:
+    series = f" of {status.series:,} series" if status.series > 1 else ""
+    outcomes = counted(status.outcomes, "row" if status.command == "allocate" else "outcome")
+    runs = counted(status.runs, "run")
+    yield f"A job of hannan {status.command}{series}, with {outcomes} in {runs}."
+    yield f"Options: {' '.join(_options(status))}"
+    undoable = f"{counted(status.undoable_runs, 'run')} can be undone"
+    yield f"The window is {counted(status.window, 'round')}, and {undoable}."
+    if status.features is not None:
+        yield f"Features ({len(status.features):,}): {some(status.features)}"
+
+
+def loss_grid(status: Status) -> Grid | None:
+    """Each period has a column of losses, and one that holds the job's against them."""
+    periods, measure = _periods(status), measure_of(status)
+    if not periods:
+        return None
+    ours = [(measure.text(each.loss, each.rows), "") for each in periods.values()]
+    rows = [Row("this job", [cell for pair in ours for cell in pair], "ours")]
+    for name in next(iter(periods.values())).rivals:
+        cells, tone = [], ""
+        for each in periods.values():
+            verdict, tone = _versus(measure, each.loss, each.rivals[name], each.rows)
+            cells += [measure.text(each.rivals[name], each.rows), verdict]
+        rows.append(Row(_RIVALS[name], cells, tone))
+    return Grid(["", *_headings(status)], rows)
+
+
+def about_losses(status: Status) -> Iterable[str]:
+    for label, losses in _periods(status).items():
+        notes = [counted(losses.rows, "scored row")]
+        if found := losses.interval:
+            notes.append(f"the {found.level * 100:g}% interval covered {found.coverage:.1%}")
+        if losses.quantiles:
+            shares = [f"{each.coverage:.1%} for {each.level:g}" for each in losses.quantiles]
+            notes.append(f"outcomes at or below the quantile: {some(shares)}")
+        yield f"{label}{' (the window)' * (losses is status.recent)}: {'; '.join(notes)}."
+
+
+def expert_grid(status: Status, most: int) -> Grid | None:
+    """The heaviest first. Each is held against the job on the rows where it was present."""
+    measure, rows = measure_of(status), []
+    ranked = sorted(status.experts.items(), key=lambda each: (each[1].retired, _lightness(each[1])))
+    for name, expert in ranked[:most]:
+        weight = "" if expert.weight is None else f"{expert.weight:.1%}"
+        seen, tone = expert.last_seen or "before the window", ""
+        cells = ["retired" if expert.retired else weight, seen, f"{expert.lifetime.rows:,}"]
+        for label in _periods(status):
+            own = expert.lifetime if label == "Lifetime" else expert.recent
+            loss, verdict, tone = "", "", ""
+            if own.rows:
+                loss = measure.text(own.loss, own.rows)
+                verdict, tone = _versus(measure, own.loss + own.regret, own.loss, own.rows)
+            cells += [loss, verdict]
+        rows.append(Row(name, cells, tone))
+    headings = ["Expert", "Weight", "Last seen", "Rows", *_headings(status)]
+    return Grid(headings, rows) if rows else None
+
+
+def about_experts(status: Status, most: int) -> Iterable[str]:
+    averaged = ", averaged over the series" if status.series > 1 else ""
+    yield f"Weights are the next round's{averaged}. Each expert is compared on its own rows."
+    if (rest := len(status.experts) - most) > 0:
+        yield f"There are {rest:,} more experts, which --json lists."
+
+
+def series_grid(status: Status) -> Grid | None:
+    measure, rows = measure_of(status), []
+    for each in status.worst_series if status.series > 1 else ():
+        name = ", ".join(
+            f"{key} {'(empty)' if at is None else at}" for key, at in each.keys.items()
+        )
+        verdict, tone = _versus(measure, each.loss, each.mean, each.rows)
+        losses = [measure.text(loss, each.rows) for loss in (each.loss, each.mean)]
+        rows.append(Row(name, [*losses, verdict], tone))
+    headings = ["Series", f"Recent {measure.name}", "Plain mean's", "Job's is"]
+    return Grid(headings, rows) if rows else None
+
+
+def about_series(status: Status) -> str:
+    return (
+        f"In the window, the job trailed the plain mean in {status.series_behind_mean:,} of "
+        f"{status.series:,} series. It lost the most to it in:"
+    )
+
+
+def guarantee(status: Status) -> str:
+    found, start = status.guarantee, f"Guarantee over the job's life: {_verdict(status)}."
+    if found.unmet:
+        reasons = " and ".join(f'"{unmet.name}" ({unmet.detail})' for unmet in found.unmet)
+        return f"{start} It assumes {reasons}."
+    if found.bound is None or found.regret is None:
+        return start
+    text = f"{start} Regret against the {_COMPARATORS[str(found.comparator)]} is "
+    text += figure(found.regret)
+    if found.on_tangents is not None:
+        text += f", and against any convex mix at most {figure(found.on_tangents)}"
+    text += f". The bound is {figure(found.bound)}"
+    if found.corrections:
+        text += f", of which {figure(found.corrections)} is for forecasts issued before corrections"
+    return text + ("." if found.informative else ": more than the job's whole loss.")
+
+
+def _verdict(status: Status) -> str:
+    found = status.guarantee
+    return TELLS_NOTHING if found.verdict == "holds" and not found.informative else found.verdict
+
+
+def _periods(status: Status) -> dict[str, Losses]:
+    periods = {"Lifetime": status.lifetime, "Recent": status.recent}
+    return {label: losses for label, losses in periods.items() if losses}
+
+
+def _headings(status: Status) -> list[str]:
+    name = measure_of(status).name
+    return [text for label in _periods(status) for text in (f"{label} {name}", "Job's is")]
+
+
+def _lightness(expert: ExpertStatus) -> float:
+    return -abs(expert.weight or 0)
+
+
+def _versus(measure: Measure, ours: float, theirs: float, rows: int) -> tuple[str, str]:
+    ours, theirs = measure.of(ours, rows), measure.of(theirs, rows)
+    return relative(ours, theirs), TONES[standing(ours, theirs)]
+
+
+def _options(status: Status) -> Iterable[str]:
+    """As they would be typed."""
+    options: dict[str, Any] = dict(status.options)
+    options["rule"] = options["rule"].removeprefix("linear ")
+    options["prior"] = [f"{name}={weight:g}" for name, weight in options.get("prior", {}).items()]
+    options.pop("boldness", None)  # which only Python can set
+    if options.pop("gradient", True) is False:
+        yield "--no-gradient"
+    if status.command == "allocate":
+        del options["loss"]
+    for name, given in options.items():
+        for value in given if isinstance(given, list) else [given] if given else []:
+            yield f"--{name.replace('_', '-')} {value}"
