@@ -135,9 +135,10 @@ def test_partitions_add_up_though_a_table_has_rows_for_only_some(path):
 
 
 def test_a_series_run_in_chunks_has_its_guarantee(tmp_path, monkeypatch):
-    table = truth(days=1200, count=1)
+    table = truth(days=300, count=1)
     whole = run(table, rule="mlpoly").audit()
     monkeypatch.setattr(memory_limits, "memory_limit", lambda: 0)
+    monkeypatch.setattr(memory_limits, "CELLS_IN_MEMORY", 500)
     table.write_parquet(tmp_path / "t.parquet")
     chunked = run(tmp_path / "t.parquet", rule="mlpoly").audit()
     assert "best_convex" not in chunked.comparators
@@ -152,3 +153,11 @@ def test_no_bound_ever_applies_to_a_job_from_format_1(path):
         later = table.with_columns(DAY + pl.duration(days=days))
         (unmet,) = run(later, path, rule="mlpoly", delay=1, window=1).audit().guarantee.unmet
         assert unmet.name == "a record from the start"
+
+
+def test_sorted_quantiles_are_no_correction(path):
+    levels = pl.DataFrame({"level": [0.45, 0.5, 0.55]})
+    table, options = truth().join(levels, how="cross"), {"rule": "mlpoly", "quantile": "level"}
+    whole, daily = run(table, **options).audit(), in_pieces(table, path, **options)
+    assert (daily.guarantee.verdict, daily.guarantee.corrections) == ("holds", None)
+    assert (daily.lifetime.loss, daily.bound) == approx((whole.loss, whole.bound))

@@ -137,7 +137,7 @@ def test_a_retry_repeats_the_run_and_an_overlap_learns_nothing_twice(path):
         same(again.to_frame(), first.to_frame())
     same(again.to_frame(), run(table).to_frame().filter(pl.col("day") >= day(40)))
     assert again.changes.repeated_rows == len(early) + len(late) - len(table)
-    assert again.audit().guarantee.verdict == "does not apply"
+    assert again.audit().bound == pytest.approx(run(table).audit().bound)
 
     with pytest.raises(hannan.InputError, match=r"no row could be forecast.*rebuild"):
         run(early.filter(pl.col("day") < day(10)), path)

@@ -42,7 +42,7 @@ class Replayed(NamedTuple):
         return self.schedule.series[self.issued.rows]
 
     def summed(self, by_row: Floats) -> Floats:
-        return np.bincount(self.series, by_row, len(self.issued.bounds) - 1)
+        return np.asarray(np.bincount(self.series, by_row, len(self.issued.bounds) - 1), float)
 
     def largest(self, so_far: Floats, by_row: Floats) -> Floats:
         np.maximum.at(largest := so_far.copy(), self.series, by_row)

@@ -6,7 +6,7 @@ from typing import Any
 from hannan.report.answer import TONES, Tile
 from hannan.report.sentences import TELLS_NOTHING
 from hannan.report.tabulation import Grid, Row
-from hannan.report.words import Measure, counted, figure, relative, some, standing
+from hannan.report.words import Measure, capitalised, counted, figure, relative, some, standing
 from hannan.state.status import ExpertStatus, Losses, Status
 
 _RIVALS = {"mean": "plain mean", "median": "median", "best_constant": "best constant"}
@@ -44,10 +44,12 @@ def where_it_stands(status: Status) -> Iterable[str]:
         behind = status.series - status.series_at_present
         others = f"; {behind:,} of {status.series:,} series stop earlier" if behind else ""
         yield f"The present is {status.present}{others}."
-    since = f", the oldest from {status.waiting_since}" if status.waiting else ""
-    yield f"Waiting for an outcome: {counted(status.waiting)}{since}."
+    if status.waiting:
+        yield f"Waiting for an outcome: {counted(status.waiting)}, since {status.waiting_since}."
+    else:
+        yield "No row is waiting for an outcome."
     if status.unlearned:
-        yield f"Outcomes that have come, and are learned once due: {status.unlearned:,}."
+        yield f"Scored, and to be learned from when due: {counted(status.unlearned)}."
     if retired := [name for name, expert in status.experts.items() if expert.retired]:
         yield f"Retired: {some(retired)}."
     if not status.record_is_whole:
@@ -79,7 +81,7 @@ def loss_grid(status: Status) -> Grid | None:
             verdict, tone = _versus(measure, each.loss, each.rivals[name], each.rows)
             cells += [measure.text(each.rivals[name], each.rows), verdict]
         rows.append(Row(_RIVALS[name], cells, tone))
-    return Grid(["", *_headings(status)], rows)
+    return Grid([capitalised(measure.name), *_headings(status)], rows)
 
 
 def about_losses(status: Status) -> Iterable[str]:
@@ -115,7 +117,8 @@ def expert_grid(status: Status, most: int) -> Grid | None:
 
 def about_experts(status: Status, most: int) -> Iterable[str]:
     averaged = ", averaged over the series" if status.series > 1 else ""
-    yield f"Weights are the next round's{averaged}. Each expert is compared on its own rows."
+    name = measure_of(status).name
+    yield f"Weights are the next round's{averaged}. An expert's {name} is on its own rows."
     if (rest := len(status.experts) - most) > 0:
         yield f"There are {rest:,} more experts, which --json lists."
 
@@ -168,8 +171,7 @@ def _periods(status: Status) -> dict[str, Losses]:
 
 
 def _headings(status: Status) -> list[str]:
-    name = measure_of(status).name
-    return [text for label in _periods(status) for text in (f"{label} {name}", "Job's is")]
+    return [text for label in _periods(status) for text in (label, "Job's is")]
 
 
 def _lightness(expert: ExpertStatus) -> float:
