@@ -309,3 +309,11 @@ def test_the_commands(path, tmp_path):
     assert_clean(done, table.with_columns(pl.when(DAY < 40).then("d")), 49, rule="mlpoly")
     missing = command("state", "undo", tmp_path / "other")
     assert missing.returncode == 2 and not (tmp_path / "other").exists()
+
+
+def test_a_table_of_known_experts_needs_no_column_of_outcomes(path):
+    table = truth()
+    run(table.filter(DAY < 40), path, rule="mlpoly")
+    with pytest.raises(hannan.InputError, match="no column 'y'"):
+        run(table.filter(day=40).rename({"y": "sales"}), path, rule="mlpoly")
+    assert_clean(run(table.filter(day=40).drop("y"), path, rule="mlpoly"), table, 40, rule="mlpoly")

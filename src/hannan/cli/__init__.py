@@ -12,6 +12,7 @@ from hannan.cli.audit import audit
 from hannan.cli.combine import combine
 from hannan.cli.compile import compile
 from hannan.cli.learn import learn
+from hannan.cli.show import show
 from hannan.cli.state import rename, retire, undo
 from hannan.errors import InputError
 from hannan.names import printable
@@ -40,8 +41,8 @@ for command in combine, learn, allocate, audit, compile:
 
 state_app = typer.Typer(help="Look at a saved state, or put it right.", no_args_is_help=True)
 app.add_typer(state_app, name="state")
-for repair in undo, rename, retire:
-    state_app.command(cls=_NoRepeats)(repair)
+for command in show, undo, rename, retire:
+    state_app.command(cls=_NoRepeats)(command)
 
 
 def main() -> None:

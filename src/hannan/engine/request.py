@@ -12,8 +12,10 @@ from hannan.engine.inputs import Inputs
 from hannan.engine.opening import TableOptions, is_table, open_layout, roles_of
 from hannan.errors import InputError
 from hannan.losses.forecast import ForecastLoss, forecast_loss
+from hannan.names import loose_name
 from hannan.protocol.schedule import Timing
 from hannan.state.job import Job
+from hannan.state.keys import unite_names
 from hannan.tables import Panel, Roles, Table, read_panel
 from hannan.tables.groups import group_quantiles, group_series
 from hannan.tables.layouts.hub.reading import REPORTED, TARGET, reported_outcomes, rows_by_target
@@ -106,6 +108,8 @@ class ExpertRequest(Request):
         self._require_aligned(data)
         wants_target = self.has_outcomes and not self.has_own_outcomes
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
+        given, table = table, _with_awaited_outcomes(table, roles, job)
+        is_completed = table is not given
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
             roles = replace(roles, model=None, value=None)
@@ -113,7 +117,14 @@ class ExpertRequest(Request):
             if self.has_own_outcomes:
                 raise InputError("a long table must hold its own outcomes: name their column")
             table, roles = widen(table, roles)
-        return self.read_rows(table, roles, job)
+        inputs = self.read_rows(table, roles, job)
+        if (
+            is_completed
+            and job
+            and len(unite_names(job.names, inputs.batch.names)[0]) > len(job.names)
+        ):
+            given.column(roles.target)  # refused, since a new column may be the target renamed
+        return inputs
 
     def read_rows(self, table: Table, roles: Roles, job: Job | None) -> Inputs:
         level, known = self._level, job.names if job else []
@@ -167,3 +178,13 @@ class ExpertRequest(Request):
     def _inputs(self, batch: Batch, table: Table | None, panel: Panel | None) -> Inputs:
         loss = forecast_loss(self.loss, self._level if batch.levels is None else 0.5)
         return Inputs(self.task(loss, batch), batch, table, panel, self.pool)
+
+
+def _with_awaited_outcomes(table: Table, roles: Roles, job: Job | None) -> Table:
+    """A running job's table may hold forecasts alone, without the column of their outcomes."""
+    if not (job and roles.target) or table.find(roles.target):
+        return table
+    if job.settings.get("target") != loose_name(roles.target):
+        return table
+    empty = pl.lit(None, pl.String if table.separator else pl.Float64).alias(roles.target)
+    return replace(table, cells=table.cells.with_columns(empty))
