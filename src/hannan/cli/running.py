@@ -20,6 +20,7 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
     from hannan.engine.execute import RunOptions
     from hannan.report.summary import summarise
     from hannan.state.file import StateFile
+    from hannan.tables.outputs import remove_drafts
 
     given = context.params
     table, as_json = Path(given["table"]), given["json"] == "-"
@@ -41,6 +42,8 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
         showing_progress() as progress,
         StateFile(paths["state"]) if "state" in paths else nullcontext() as held,
     ):
+        for path in paths.values() if held else ():  # the state's lock shows that no run is writing
+            remove_drafts(path)
         run = call(table, **shared | ({"state": held} if held else {}), progress=progress)
         story = run._outline(run.audit(**asked))
         facts = _as_json(story) if given["json"] else ""

@@ -56,7 +56,7 @@ def step(
     results.retired = visit.job.retired
     if visit.job.runs and isinstance(task, Weighing):
         results.lifetime = lifetime_findings(task, state)
-    results.watched = watched
+    results.remembered = watched
     return results, state
 
 
@@ -81,12 +81,14 @@ class InMemory(Results):
             (self.panel.series_keys, self.panel.clock) if self.panel else (None, "whole numbers")
         )
         target = self.panel.target if self.panel else None
+        self.remembered: Watched | None = None
         self.watched = Watched(
             self.task, batch, outputs.issued, None, None, keys, clock, target=target
         )
 
-    def health(self) -> Health:
-        return health_of(self.watched)
+    def health(self, remembering: bool = True) -> Health:
+        """Of this step's rows, seen beside those that its state remembers."""
+        return health_of((remembering and self.remembered) or self.watched)
 
     def frame(self, layout: Layout) -> Any:
         frame = self.content(layout, Path())

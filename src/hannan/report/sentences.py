@@ -71,6 +71,9 @@ def verdict(audit: Audit) -> str:
 
 
 def guarantee(audit: Audit) -> str:
+    if audit.lifetime:
+        sentence = guarantee(audit.lifetime).replace("this run's", "the job's")
+        return f"{sentence} This is over the job's whole life."
     found = audit.guarantee
     if found.unmet:
         reasons = " and ".join(f'"{unmet.name}" ({unmet.detail})' for unmet in found.unmet)

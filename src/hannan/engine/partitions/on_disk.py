@@ -56,10 +56,14 @@ class OnDisk(Results):
             ahead.weights,
             [name for done in every for name in done.results],
         )
-        self._health = reduce(add, (done.health for done in every))
+        if ahead.audit:
+            self._health = reduce(add, (done.health for done in every))
         return every
 
     def health(self) -> Health:
+        """It is found in the same pass as an audit."""
+        if not self._audits:
+            self.audit(Questions())
         return self._health
 
     def audit(self, asked: Questions) -> Audit:

@@ -18,6 +18,7 @@ from hannan.engine.results import Column, Layout
 from hannan.engine.step import InMemory, step
 from hannan.engine.visiting import starting_state
 from hannan.errors import InputError
+from hannan.monitor.health import Health
 from hannan.names import loose_name
 from hannan.report.overview import Overview, all_overviews
 from hannan.state.archive import Stored
@@ -73,7 +74,7 @@ def run_partition(plan: Plan, in_chunks: bool, ahead: Ahead, partition: int) -> 
                 results.names,
                 results.has_offset,
                 [str((partition,))],
-                results.health(),
+                results.health() if ahead.audit else Health(),
             )
         if plan.saved is None or state is None:
             return done
@@ -150,12 +151,14 @@ def _run_chunks(
     """Run a series or pool as a daily job would be run. Its audit is the job's record."""
     visit = plan.saved.visit if plan.saved else Visit(Job(window=1), allow_jump=True)
     pieces = (read_shuffled([file], partition) for file in plan.files("slice", plan.filled))
-    state, overviews, names, has_offset = start, list[Overview](), list[str](), False
+    state, overviews, names = start, list[Overview](), list[str]()
+    health, has_offset = Health(), False
     for cells in whole_rounds(plan.reading, (piece for piece in pieces if piece is not None)):
         place = partition, len(names)
         results, state = _step(plan, ahead, place, cells, visit, state)
         overviews, names = [*overviews, results.overview], [*names, str(place)]
         visit, has_offset = replace(visit, allow_jump=True), has_offset or results.has_offset
+        health += results.health(remembering=False) if ahead.audit else Health()
     assert state and isinstance(results.task, Weighing)
     overview = all_overviews(overviews)
     time = None if overview.time_column == ROW else overview.time_column
@@ -166,14 +169,9 @@ def _run_chunks(
         state=overview.state if plan.saved else None,
     )
     findings = lifetime_findings(results.task, state) if ahead.audit else None
-    earlier = (
-        replace(start, earlier=None)
-        if start
-        else state.of_rows(np.zeros(len(state.journal.time), bool))
-    )
-    return Done(overview, findings, results.names, has_offset, names, results.health()), replace(
-        state, earlier=replace(earlier, earlier=None)
-    )
+    before = start or state.of_rows(np.zeros(len(state.journal.time), bool))
+    state = replace(state, earlier=replace(before, earlier=None))
+    return Done(overview, findings, results.names, has_offset, names, health), state
 
 
 def _starting_state(plan: Plan, partition: int) -> State | None:
