@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from hannan.errors import CellError
-from hannan.state.resume import JumpError
+from hannan.state.jumps import JumpError
 from hannan.state.settings import table_settings
 from hannan.tables import Panel, Table
 from hannan.tasks.batch import Batch

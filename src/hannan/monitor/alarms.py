@@ -159,8 +159,8 @@ def _alarm(episode: Episode, health: Health) -> Alarm:
     expert = next((name for name in health.experts if str(name) == episode.expert), None)
     return Alarm(
         _KINDS[episode.sign],
-        moment(episode.since, health.clock),
-        moment(episode.until, health.clock),
+        moment(episode.since, health.clock).value,
+        moment(episode.until, health.clock).value,
         episode.ongoing,
         expert,
         health.target if episode.sign in ("implausible", "overdue") else None,

@@ -21,6 +21,7 @@ _UNIT_RATIO = 90.0  # beyond which a value is in another unit, and not merely ne
 FAINT, CLEAR, GLARING = 0.5, 1.0, 6.0
 ABSENT = "absent"  # the one sign that is noted, and raises no alarm
 _CROWD = 3  # experts that have dropped out lately, where that is the custom
+_FEW = 10  # experts, of whom each is missed whatever the others have done
 _STUCK_ROUNDS, _OVERDUE_ROUNDS = 4, 5  # that chance does not explain
 
 
@@ -69,7 +70,7 @@ class Signs:
                 yield from self._of_expert(k, median, errors)
 
     def _silences(self) -> Iterable[Sign]:
-        """Where experts come and go, an absence is no cause for alarm."""
+        """Where many experts come and go, an absence is no cause for alarm."""
         rounds, arrivals = self._rounds, self._watched.arrivals
         found, dropped = {}, np.zeros(len(rounds), np.int64)
         for k, present in self.present.items():
@@ -86,7 +87,7 @@ class Signs:
             drops = absent & np.roll(present, 1) & (rounds.age > 0)
             dropped += recent_sum(rounds, drops, np.arange(len(rounds))) > 0
         for k, spells in found.items():
-            is_odd = dropped[spells.start] < _CROWD
+            is_odd = (dropped[spells.start] < _CROWD) | (len(self.present) <= _FEW)
             yield Sign("silent", k, spells.take(is_odd), self.forecasts, self.forecasts)
             left = spells.take(~is_odd & (spells.round == spells.start))
             yield Sign(ABSENT, k, left, self.forecasts, self.forecasts)

@@ -1,12 +1,10 @@
 """An alarm's one sentence."""
 
 from collections.abc import Hashable
-from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from hannan.monitor.health import Health
+from hannan.tables.moments import Moment, moment_of
 
 _SENTENCES = {
     "silent": "{expert} sent nothing {when}{where}",
@@ -60,27 +58,14 @@ def sentence(episode: Episode, expert: Hashable | None, health: Health) -> str:
     )
 
 
-def moment(ticks: int, clock: str | None) -> Any:
-    """A time on one of the scales of `tables.times`, as a date or a number again."""
-    if clock == "numbers":
-        return float(np.sign(ticks) * np.int64(abs(ticks)).view(np.float64))
-    if clock == "durations":
-        return timedelta(microseconds=ticks)
-    if clock is None or "dates" not in clock:
-        return ticks
-    exact = np.datetime64(ticks // 1000 if "nanoseconds" in clock else ticks, "us")
-    if not isinstance(at := exact.item(), datetime):  # beyond the year 9999
-        return exact
-    if "zoned" in clock:
-        return at.replace(tzinfo=UTC)
-    return at if ticks % (86_400 * 10**6) or "nanoseconds" in clock else at.date()
+def moment(ticks: int, clock: str | None) -> Moment:
+    return moment_of(ticks, clock or "whole numbers")
 
 
 def _said(ticks: int, clock: str | None) -> str:
     at = moment(ticks, clock)
-    if clock is None or isinstance(at, int | float):
-        return f"{'time' if clock else 'round'} {at}"
-    return str(at).replace("+00:00", " UTC")
+    is_number = isinstance(at.value, int | float)
+    return f"{'time' if clock else 'round'} {at.text}" if is_number else at.text
 
 
 def _number(value: float) -> str:

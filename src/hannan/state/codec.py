@@ -65,6 +65,7 @@ def unpacked(stored: Stored | bytes, job: Job, task: Resumable, path: Path) -> S
 
 
 def _flattened(state: State) -> tuple[Header, Entries]:
+    state = state.without_unused_ids()
     keys = {"series_keys": state.series_keys, "id_keys": state.id_keys}
     entries = {name: frame for name, frame in keys.items() if frame is not None}
     entries |= under("journal", dict(zip(_JOURNAL, state.journal, strict=True)))

@@ -94,12 +94,12 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
 def _is_open(state: State, journal: Journal, rows: Journal) -> Flags:
     """Whether no outcome of these rows' rounds, or of later ones, has come.
 
-    With a delay or dated outcomes, the time says when a forecast was made. Once the present has
-    moved on, a new one would have been made later than that.
+    With dated outcomes, the time says when a forecast was made. Once the present has moved on, a
+    new one would have been made later than that.
     """
     told = journal.latest(journal.has_outcome, np.arange(len(state.pools)))
     is_open = rows.time > told[rows.series]
-    if state.is_dated or state.settings["delay"]:
+    if state.is_dated:
         present = journal.latest(journal.has_inputs | journal.is_issued, state.pools)
         is_open &= rows.time >= present[rows.series]
     return is_open

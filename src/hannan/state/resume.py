@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.errors import CellError
 from hannan.monitor.watched import Arrivals, Watched
 from hannan.protocol.driver import Progress
 from hannan.state.aligning import align, empty_state
 from hannan.state.changes import Changes
 from hannan.state.forgotten import Forgotten
 from hannan.state.job import Job
-from hannan.state.journal import Journal
+from hannan.state.jumps import refuse_jump
 from hannan.state.merging import Merged, merge
 from hannan.state.replay import Replay, rewound, without_settled_rows
 from hannan.state.snapshot import DONE
@@ -21,9 +20,6 @@ from hannan.state.state import State
 from hannan.tables import Panel
 from hannan.tasks.batch import NO_ROWS, Batch, Outputs
 from hannan.tasks.task import Resumable
-
-# A gap of so many usual steps, and of twice the longest remembered, may be a mistyped date.
-_STEPS_IN_A_JUMP = 20
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,7 @@ def resume(
     state = Replay(task).to_the_window(Replay(task).to_the_present(state, present), present, start)
     before, expired = without_settled_rows(state, start)
     if not visit.allow_jump:
-        _refuse_jump(before.journal, table)
+        refuse_jump(before, table)
 
     merged = merge(before, table, visit.withdraw)
     state, journal = merged.state, merged.state.journal
@@ -106,31 +102,6 @@ def resume(
         state, also_expired = without_settled_rows(replace(state, earlier=before), start)
         expired += also_expired
     return Resumed(state, replace(changes, expired=expired), *shown, watched)
-
-
-def _refuse_jump(kept: Journal, table: Journal) -> None:
-    """A table may go on from the present, but not leap far beyond it."""
-    past = np.unique(kept.time[kept.is_issued])
-    coming = np.unique(table.time[table.has_inputs])
-    if not len(past):  # gaps within a first table are its history, so only its end can be a slip
-        past, coming = coming[:-1], coming[-1:]
-    if len(past) < 2:
-        return
-    coming, steps = coming[coming > past[-1]], np.diff(past.astype(float))
-    gaps = np.diff(np.append(past[-1], coming).astype(float))
-    jumps = gaps > max(_STEPS_IN_A_JUMP * np.median(steps), 2 * steps.max())
-    if jumps.any():
-        size = gaps[jumps.argmax()] / np.median(steps)
-        raise JumpError(
-            int((table.time == coming[jumps.argmax()]).argmax()),
-            None,
-            f"this is {size:,.0f} usual steps after the time before it; correct it or, if it is "
-            "right, confirm it with --allow-jump",
-        )
-
-
-class JumpError(CellError):
-    """A cell of the time column."""
 
 
 def _counted(before: State, after: State, merged: Merged) -> Changes:

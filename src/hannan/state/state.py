@@ -101,16 +101,21 @@ class State:
     def of_rows(self, kept: Flags) -> "State":
         if kept.all():
             return self
-        journal = self.journal.take(kept)
-        used = np.bincount(journal.rank, minlength=1) > 0
         return replace(
             self,
-            id_keys=None if self.id_keys is None else self.id_keys[np.flatnonzero(used)],
-            journal=journal._replace(rank=(used.cumsum() - 1)[journal.rank]),
+            journal=self.journal.take(kept),
             checkpoint=self.checkpoint.of_rows(kept),
             head=self.head.of_rows(kept),
             edits=self.edits.of_rows(kept),
         )
+
+    def without_unused_ids(self) -> "State":
+        """This renumbers the ids, so it must wait until no table is aligned with them."""
+        if self.id_keys is None:
+            return self
+        used = np.bincount(self.journal.rank, minlength=len(self.id_keys)) > 0
+        journal = self.journal._replace(rank=(used.cumsum() - 1)[self.journal.rank])
+        return replace(self, id_keys=self.id_keys.filter(used), journal=journal)
 
     def of_series(self, chosen: Flags) -> "State | None":
         """These series alone. They must be whole pools."""

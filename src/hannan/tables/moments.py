@@ -1,6 +1,6 @@
-"""A time on one of the scales of `times`, as a reader would write it."""
+"""A time on one of the scales of `times`, as a date or a number again."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,24 +8,39 @@ import numpy as np
 
 class Moment(NamedTuple):
     place: float  # which compares between a scale and a finer one
-    text: str
+    value: Any  # a date, a datetime, a timedelta or a number
+
+    @property
+    def text(self) -> str:
+        return str(self.value).replace("+00:00", " UTC").removesuffix(".0")
 
 
 def moment_of(ticks: Any, clock: str) -> Moment:
     """
     >>> moment_of(86_400_000_000, "dates").text, moment_of(5_400_000_000, "zoned dates").text
-    ('1970-01-02', '1970-01-01 01:30 UTC')
+    ('1970-01-02', '1970-01-01 01:30:00 UTC')
     """
     whole = int(ticks)
     if "dates" in clock:
-        unit: Any = "ns" if "nanoseconds" in clock else "us"
-        text = str(np.datetime_as_string(np.datetime64(whole, unit), unit="auto")).replace("T", " ")
-        if "zoned" in clock:
-            text += " UTC" if " " in text else " 00:00 UTC"
-        return Moment(whole if unit == "ns" else 1000 * whole, text)
+        nanoseconds = whole if "nanoseconds" in clock else 1000 * whole
+        return Moment(nanoseconds, _date_of(nanoseconds, "zoned" in clock))
     if clock == "durations":
-        return Moment(whole, str(timedelta(microseconds=whole)))
+        return Moment(whole, timedelta(microseconds=whole))
+    number = float(amounts_of(whole, clock)) if clock == "numbers" else whole
+    return Moment(number, number)
+
+
+def amounts_of(ticks: Any, clock: str) -> Any:
+    """Floats whose differences are lengths of time. Dates are counted in days."""
     if clock == "numbers":
-        value = float(np.sign(whole) * np.int64(abs(whole)).view(np.float64))
-        return Moment(value, str(value).removesuffix(".0"))
-    return Moment(whole, str(whole))
+        return np.sign(ticks) * np.abs(ticks).view(np.float64)
+    return ticks / (86_400e9 if "nanoseconds" in clock else 86_400e6 if "dates" in clock else 1)
+
+
+def _date_of(nanoseconds: int, is_zoned: bool) -> Any:
+    exact = np.datetime64(nanoseconds // 1000, "us")
+    if not isinstance(at := exact.item(), datetime):  # beyond the year 9999
+        return exact
+    if is_zoned:
+        return at.replace(tzinfo=UTC)
+    return at if nanoseconds % (86_400 * 10**9) else at.date()
