@@ -59,6 +59,7 @@ def assert_clean(done, table, day, **options):
         (2, {"rule": "mlpoly", "known_at": "known", "window": 12}),
         (3, {"rule": "boa", "parts": 2, "window": 12}),
         (4, {"rule": "mlpoly", "pool": "shop", "window": 12}),
+        (5, {"rule": "mlpoly", "id": "ticket", "window": 12}),
     ],
 )
 def test_any_mishaps_end_at_the_clean_jobs_forecasts(seed, options, path):
@@ -66,7 +67,9 @@ def test_any_mishaps_end_at_the_clean_jobs_forecasts(seed, options, path):
     table = truth(seed, days, gaps=True)
     if "known_at" in options:
         table = table.with_columns(known=DAY + rng.integers(1, 4, len(table)))
-    keys = [*KEYS, *["known"] * ("known_at" in options)]
+    if "id" in options:  # ids that never come again, as with --round or a Nixtla frame
+        table = table.with_columns(ticket=pl.format("t{}", DAY * 7 % 100))
+    keys = [name for name in table.columns if name not in (*EXPERTS, "y")]
     clean = run(table, **{k: v for k, v in options.items() if k not in ("window", "parts")})
     pending, sent, checked = [], [], 0
 
@@ -116,6 +119,10 @@ def test_any_mishaps_end_at_the_clean_jobs_forecasts(seed, options, path):
             forecasts = forecasts.drop("a", "b")
         if mishap == 8:  # an old table of forecasts again
             send(table.filter(day=day - 3))
+        if mishap == 10:  # a mistyped time, in forecasts or in outcomes alone
+            for rows in forecasts, outcomes.with_columns(y=1.0):
+                with pytest.raises(hannan.InputError, match="--allow-jump"):
+                    run(rows.with_columns(pl.col("^(day|known)$") + 365), path, **options)
         done = send(forecasts)
         if mishap == 9:
             done = send(forecasts)
@@ -145,9 +152,21 @@ def test_a_correction_changes_no_forecast_that_was_issued(path):
     assert_clean(again, table, 40)
 
 
-def test_a_rolling_table_gets_fresh_forecasts(path):
-    table = truth()
-    job_until(table, 30, path)
+def test_a_row_that_sits_out_its_delay_keeps_its_forecast_through_a_correction(path):
+    table, options = truth(), {"rule": "mlpoly", "delay": 2}
+    wrong = table.with_columns(y=pl.when(day=35).then(pl.col("y") * 1000).otherwise("y"))
+    first, again = (
+        run(rows.filter(day >= DAY).with_columns(pl.when(day - 2 > DAY).then("y")), path, **options)
+        for rows, day in ((wrong, 40), (table, 41))
+    )
+    assert on_day(again, 40).equals(on_day(first, 40))
+    assert_clean(again, table, 41, **options)
+
+
+@pytest.mark.parametrize("delay", [0, 1, 6])
+def test_a_rolling_table_gets_fresh_forecasts(delay, path):
+    table, options = truth(), {"rule": "mlpoly", "delay": delay}
+    job_until(table, 30, path, **options)
     for day in range(31, 36):
         coming = table.filter(DAY.is_between(day, day + 6)).with_columns(
             pl.col(EXPERTS) + (DAY - day) * 0.3, y=None
@@ -155,10 +174,11 @@ def test_a_rolling_table_gets_fresh_forecasts(path):
         done = run(
             pl.concat([table.filter(day=day - 1).drop(EXPERTS), coming], how="diagonal_relaxed"),
             path,
+            **options,
         )
         known = pl.concat([table.filter(day > DAY), coming], how="vertical_relaxed")
         for ahead in 0, 3, 6:
-            assert_clean(done, known, day + ahead)
+            assert_clean(done, known, day + ahead, **options)
 
 
 def test_a_mistyped_year_is_refused_until_confirmed_and_can_be_undone(path):
@@ -167,12 +187,86 @@ def test_a_mistyped_year_is_refused_until_confirmed_and_can_be_undone(path):
     run(table.filter(days[40] > DAY), path, rule="mlpoly")
     saved, today = path.read_bytes(), table.filter(day=days[40])
     slip = today.with_columns(DAY + timedelta(366))
-    with pytest.raises(hannan.InputError, match=r"row 0, column 'day'.*367 usual.*--allow-jump"):
+    with pytest.raises(
+        hannan.InputError, match=r"row 0, column 'day'.*after.*2024-02-09.*--allow-jump"
+    ):
         run(slip, path, rule="mlpoly")
     assert path.read_bytes() == saved
     run(slip, path, rule="mlpoly", allow_jump=True)
     hannan.undo_state(path, to=str(days[39]))
     assert_clean(run(today, path, rule="mlpoly"), table, days[40], rule="mlpoly")
+
+
+def send_one(time, path):
+    return run(truth()[0].with_columns(day=pl.lit(time)), path, rule="uniform")
+
+
+@pytest.mark.parametrize(
+    ("times", "slip"),
+    [
+        (["2025-03-03"], "2026-03-04"),
+        (["2025-03-03", "2025-03-04"], "2024-03-05"),
+        (["2025-01", "2025-02", "2025-03"], "2026-04"),
+        ([20250130, 20250131, 20250201], 20260202),
+        ([202411, 202412, 202501], 202602),
+        (["2023-12-31", "2024-12-31", "2025-12-31"], "2062-12-31"),
+        (["2025-03-07 16:50", "2025-03-07 16:55", "2025-03-10 09:00"], "2025-04-10 09:05"),
+        ([-1.0, -0.5, 0.0, 0.5], 100.0),
+    ],
+)
+def test_a_slip_is_told_from_the_calendars_own_gaps(times, slip, path):
+    for time in times:
+        assert send_one(time, path).changes.forecasts == 1
+    with pytest.raises(hannan.InputError, match="--allow-jump"):
+        send_one(slip, path)
+
+
+def test_the_usual_step_is_that_of_a_series_and_not_that_between_series(path):
+    table = truth(count=10, days=3).with_columns(day=1000 * DAY + pl.col("shop"))
+    run(table.filter(DAY < 2000), path, rule="uniform")
+    later = table.filter(DAY >= 2000).with_columns(DAY + 5000)
+    assert run(later, path, rule="uniform").changes.forecasts == 10
+
+
+def test_a_corrected_loss_is_relearned(path):
+    table = truth().drop("y").with_columns(pl.col(EXPERTS).abs() / 100)
+    wrong = table.with_columns(pl.when(day=35).then(pl.col("a") * 1000).otherwise("a"))
+
+    def allocate(rows, state):
+        return hannan.allocate(rows, **ROLES, rule="adahedge", state=state)
+
+    allocate(wrong.filter(DAY < 40), path)
+    assert allocate(table.filter(day=35), path).changes.revised_outcomes == 3
+    found, clean = allocate(table.filter(DAY >= 40), path), allocate(table, None)
+    assert_allclose(found.weights, clean.weights.filter(table["day"] >= 40), rtol=1e-8)
+
+
+@pytest.mark.parametrize("classes", [None, 2, 3])
+def test_learn_takes_features_alone_and_keeps_a_lifetime_loss(classes, path):
+    table = truth()
+    if classes:
+        table = table.with_columns(y=pl.format("class {}", pl.col("y").rank("ordinal") % classes))
+
+    def learn(rows, state):
+        return hannan.learn(rows, "y", **ROLES, rule="ogd", state=state)
+
+    learn(table.filter(DAY < 49), path)
+    with pytest.raises(hannan.InputError, match="no column 'y'"):
+        learn(table.filter(day=49).with_columns(sales=1.5).drop("y"), path)
+    learn(table.filter(day=49).drop("y"), path)
+    learn(table.filter(day=49).drop(EXPERTS), path)
+    lifetime = hannan.show_state(path).lifetime
+    assert (lifetime.rows, lifetime.loss) == (150, pytest.approx(learn(table, None).audit().loss))
+
+
+def test_a_job_of_few_models_names_a_silent_one_whatever_the_others_did(path):
+    absences = [
+        pl.when(day != DAY).then(name) for name, day in zip("abc", (30, 35, 40), strict=True)
+    ]
+    table = truth().with_columns(absences)
+    run(table.filter(DAY < 49), path, rule="uniform")
+    alarms = run(table.filter(day=49).drop("d"), path, rule="uniform").alarms
+    assert [(alarm.kind, alarm.expert) for alarm in alarms] == [("silent", "d")]
 
 
 def test_undo_takes_back_a_long_table_and_stops_at_the_window(path):

@@ -118,7 +118,7 @@ def test_a_file_of_format_1_is_shown_and_left_as_it_is(name, path, tmp_path):
     status.report(tmp_path / "page.html")
     assert path.read_bytes() == (SAVED / name).read_bytes()
     assert f"The present is {status.present}" in status.summary() and status.guarantee.bound is None
-    assert status.record_is_whole == (status.command == "learn")
+    assert not status.record_is_whole
 
 
 def test_the_command_writes_json_and_a_page_in_which_names_stay_text(path, tmp_path):

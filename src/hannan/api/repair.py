@@ -18,6 +18,7 @@ from hannan.state.archive import Stored
 from hannan.state.codec import packed
 from hannan.state.file import Partition, StateFile, holding
 from hannan.state.job import Job
+from hannan.state.keys import unite_names
 from hannan.state.renaming import merged, renamed
 from hannan.state.settings import task_of
 from hannan.state.state import State
@@ -109,10 +110,8 @@ def _each_partition(
 
 def _known(file: StateFile, name: str) -> str:
     names = file.job.names
-    for known in [name] * (name in names) or (
-        n for n in names if loose_name(n) == loose_name(name)
-    ):
-        return known
+    if (known := unite_names(names, [name])[1][0]) < len(names):
+        return names[known]
     raise InputError(f"{file.path} has no expert {name!r}; it has {listed(names)}")
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from hannan.arrays import Floats, as_floats
 from hannan.engine.inputs import Inputs
 from hannan.engine.opening import as_names, is_table, open_table, roles_of
-from hannan.engine.request import Request
+from hannan.engine.request import Request, refuse_newcomers, with_awaited_outcomes
 from hannan.errors import CellError, InputError
 from hannan.losses.label import label_loss
 from hannan.protocol.schedule import Timing
@@ -55,7 +55,12 @@ class LabelRequest(Request):
             names = list(columns)
         if is_table(data):
             self._require_aligned(data)
-            return self.read_rows(open_table(data, self.options), roles, job)
+            table = open_table(data, self.options)
+            completed = with_awaited_outcomes(table, roles, job)
+            inputs = self.read_rows(completed, roles, job)
+            if completed is not table:
+                refuse_newcomers(table, roles, inputs, job)
+            return inputs
         if needs_table:
             raise InputError("column names and table options need a frame or a list of dicts")
         return self._inputs(data, names, None, None, job)

@@ -95,9 +95,7 @@ class ExpertRequest(Request):
         column = self.quantile if isinstance(self.quantile, str) else None
         roles = roles_of(self.target, self.options, column)
         if not is_table(data):
-            if roles != Roles(by=[], id=[], experts=[], ignore=[], time_parts=[]) or any(
-                self.options.values()
-            ):
+            if roles.target is not None or column or any(self.options.values()):
                 raise InputError("column names and table options need a pandas or Polars frame")
             values = as_floats(data, "the experts' columns", axes=2)
             batch = Batch(
@@ -108,22 +106,18 @@ class ExpertRequest(Request):
         self._require_aligned(data)
         wants_target = self.has_outcomes and not self.has_own_outcomes
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
-        given, table = table, _with_awaited_outcomes(table, roles, job)
-        is_completed = table is not given
+        given, table = table, with_awaited_outcomes(table, roles, job)
+        lacks_target = table is not given
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
             roles = replace(roles, model=None, value=None)
-        if roles.model or roles.value:
+        if is_long := roles.model or roles.value:
             if self.has_own_outcomes:
                 raise InputError("a long table must hold its own outcomes: name their column")
             table, roles = widen(table, roles)
         inputs = self.read_rows(table, roles, job)
-        if (
-            is_completed
-            and job
-            and len(unite_names(job.names, inputs.batch.names)[0]) > len(job.names)
-        ):
-            given.column(roles.target)  # refused, since a new column may be the target renamed
+        if lacks_target and not is_long:
+            refuse_newcomers(given, roles, inputs, job)
         return inputs
 
     def read_rows(self, table: Table, roles: Roles, job: Job | None) -> Inputs:
@@ -180,7 +174,7 @@ class ExpertRequest(Request):
         return Inputs(self.task(loss, batch), batch, table, panel, self.pool)
 
 
-def _with_awaited_outcomes(table: Table, roles: Roles, job: Job | None) -> Table:
+def with_awaited_outcomes(table: Table, roles: Roles, job: Job | None) -> Table:
     """A running job's table may hold forecasts alone, without the column of their outcomes."""
     if not (job and roles.target) or table.find(roles.target):
         return table
@@ -188,3 +182,11 @@ def _with_awaited_outcomes(table: Table, roles: Roles, job: Job | None) -> Table
         return table
     empty = pl.lit(None, pl.String if table.separator else pl.Float64).alias(roles.target)
     return replace(table, cells=table.cells.with_columns(empty))
+
+
+def refuse_newcomers(table: Table, roles: Roles, inputs: Inputs, job: Job | None) -> None:
+    """In a table without the target, a new column may be the target under another name."""
+    known = job.names if job else []
+    new = unite_names(known, inputs.batch.names)[0][len(known) :]
+    if any(map(table.find, new)):
+        table.column(roles.target)  # which raises the usual error

@@ -7,16 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from hannan.arrays import Floats
-from hannan.losses.forecast import (
-    ITSELF,
-    LEAST_PROBABILITY,
-    LOG,
-    PERCENTAGE,
-    PINBALL,
-    SQUARE,
-    ForecastLoss,
-)
+from hannan.losses.forecast import LEAST_PROBABILITY, LOG
+from hannan.losses.issued import issued_losses
 from hannan.monitor.rounds import Rounds
 from hannan.monitor.signs import ABSENT, Sign, Signs
 from hannan.monitor.spells import WINDOW
@@ -151,16 +143,17 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
         )
         totals[series_of(batch.names[k])] = at_work
 
-    loss, scored = watched.task.loss, ~np.isnan(outcomes)
-    levels = loss.level if batch.levels is None else batch.levels[batch.series[rows]]
-    paid = {"rows": np.ones(len(rows)), "mean": _losses(loss, levels, signs.mean, outcomes)}
-    paid["ours"] = _losses(loss, levels, signs.forecasts, outcomes)
-    issued = watched.issued
+    loss, scored, issued = watched.task.loss, ~np.isnan(outcomes), watched.issued
+    if batch.levels is not None:
+        loss = loss._replace(level=batch.levels[batch.series[rows]])
+    ours, mean, paid = signs.forecasts, signs.mean, {"rows": np.ones(len(rows))}
+    if loss.kind == LOG:
+        ours, mean = np.clip([ours, mean], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     if getattr(watched.task, "interval", None):
         paid["missed"] = (outcomes < issued[rows, 1]) | (outcomes > issued[rows, 2])
     elif issued.shape[1] > 1:  # a probability for each class
-        chosen = issued[rows, np.nan_to_num(outcomes).astype(int)]
-        paid["ours"] = _losses(loss, levels, chosen, np.ones(len(rows)))
+        ours = issued[rows]
+    paid["mean"], paid["ours"] = (issued_losses(loss, each, outcomes) for each in (mean, ours))
     is_new = scored if watched.new_outcomes is None else scored & watched.new_outcomes[rows]
     for age, chosen in ("new", is_new), ("old", scored & ~is_new):
         for name, values in paid.items():
@@ -170,17 +163,3 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
                 else np.zeros(len(times))
             )
     return pl.DataFrame(totals)
-
-
-def _losses(loss: ForecastLoss, levels: Any, forecasts: Floats, outcomes: Floats) -> Floats:
-    if loss.kind == ITSELF:
-        return forecasts
-    if loss.kind == LOG:
-        chances = np.clip(forecasts, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        return -outcomes * np.log(chances) - (1 - outcomes) * np.log1p(-chances)
-    errors = forecasts - outcomes
-    if loss.kind == PINBALL:
-        return errors * ((errors > 0) - levels)
-    if loss.kind == SQUARE:
-        return errors**2
-    return np.abs(errors / outcomes if loss.kind == PERCENTAGE else errors)

@@ -30,10 +30,11 @@ def tiles(status: Status) -> Iterable[Tile]:
     measure = measure_of(status)
     for label, losses in ("Recent", status.recent), ("Lifetime", status.lifetime):
         if losses:
-            name, loss = next(iter(losses.rivals.items()))
-            verdict, tone = _versus(measure, losses.loss, loss, losses.rows)
-            value = measure.text(losses.loss, losses.rows)
-            note = f"{verdict} {'as' if verdict == 'the same' else 'than'} the {_RIVALS[name]}'s"
+            value, note, tone = measure.text(losses.loss, losses.rows), counted(losses.rows), ""
+            for name, loss in list(losses.rivals.items())[:1]:
+                verdict, tone = _versus(measure, losses.loss, loss, losses.rows)
+                link = "as" if verdict == "the same" else "than"
+                note = f"{verdict} {link} the {_RIVALS[name]}'s"
             yield Tile(f"{label} {measure.name}", value, note, tone)
     verdict = _verdict(status)
     yield Tile("Guarantee", verdict, "over the job's life", "worse" * (verdict == "violated"))
@@ -75,9 +76,12 @@ def loss_grid(status: Status) -> Grid | None:
         return None
     ours = [(measure.text(each.loss, each.rows), "") for each in periods.values()]
     rows = [Row("this job", [cell for pair in ours for cell in pair], "ours")]
-    for name in next(iter(periods.values())).rivals:
+    for name in [*periods.values()][-1].rivals:
         cells, tone = [], ""
         for each in periods.values():
+            if name not in each.rivals:  # the best constant of a lifetime would need every row
+                cells += ["", ""]
+                continue
             verdict, tone = _versus(measure, each.loss, each.rivals[name], each.rows)
             cells += [measure.text(each.rivals[name], each.rows), verdict]
         rows.append(Row(_RIVALS[name], cells, tone))

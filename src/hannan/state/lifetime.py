@@ -11,10 +11,11 @@ from hannan.state.snapshot import WAITING
 from hannan.state.state import State
 from hannan.tasks.batch import Outputs
 from hannan.tasks.learners import Learned
+from hannan.tasks.task import Resumable
 from hannan.tasks.weighing import Weighing
 
 
-def lifetime_record(task: Weighing, state: State) -> Learned:
+def lifetime_record(task: Resumable, state: State) -> Learned:
     """The head's, with the outcomes that have come and are not yet learned from."""
     head, rows = state.head, np.flatnonzero(state.head.stages == WAITING)
     record = head.learned or state.untaught(task)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
 from hannan.state.changes import Changes
@@ -48,8 +49,11 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
 
     # Inputs. A row is open to new forecasts for as long as nobody can have seen its outcome.
     may_change = again.has_inputs & (again.time >= settled[again.series])
-    is_open = ~before.is_issued | _is_open(state, journal, again)
     given = ~np.isnan(again.inputs) & ~_same(again.inputs, before.inputs)
+    is_open = ~before.is_issued | _is_open(state, journal, mine, given.any(axis=1))
+    if state.settings["loss"] == "given":  # the inputs are losses, and so are outcomes themselves
+        corrected = (given & ~np.isnan(before.inputs)).any(axis=1) & may_change
+        is_open, told = is_open | corrected, told | corrected
     taken = given & may_change[:, None] & (is_open[:, None] | np.isnan(before.inputs))
     journal.inputs[mine] = np.where(taken, again.inputs, before.inputs)
     reopened = mine[taken.any(axis=1) | (may_change & is_open)]
@@ -91,18 +95,25 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     return Merged(state, places, to_issue, arrived, is_told, stale[pools], changes)
 
 
-def _is_open(state: State, journal: Journal, rows: Journal) -> Flags:
+def _is_open(state: State, journal: Journal, rows: Ints, is_changed: Flags) -> Flags:
     """Whether no outcome of these rows' rounds, or of later ones, has come.
 
     With dated outcomes, the time says when a forecast was made. Once the present has moved on, a
-    new one would have been made later than that.
+    new one would have been made later than that. A row that only sits out its delay has had all
+    the outcomes that it may use, so only new inputs give it a new forecast.
     """
     told = journal.latest(journal.has_outcome, np.arange(len(state.pools)))
-    is_open = rows.time > told[rows.series]
+    is_open = journal.time > told[journal.series]
+    present = journal.latest(journal.has_inputs | journal.is_issued, state.pools)
+    is_past = journal.time[rows] < present[journal.series[rows]]
     if state.is_dated:
-        present = journal.latest(journal.has_inputs | journal.is_issued, state.pools)
-        is_open &= rows.time >= present[rows.series]
-    return is_open
+        return is_open[rows] & ~is_past
+    if not (delay := state.settings["delay"]):
+        return is_open[rows]
+    waiting = pl.DataFrame({"series": journal.series, "time": journal.time}).filter(is_open)
+    rounds = np.zeros(len(is_open), np.int64)
+    rounds[is_open] = waiting.select(pl.col("time").rank("dense").over("series"))["time"]
+    return is_open[rows] & (is_changed | ~is_past | (rounds[rows] > delay))
 
 
 def _same(first: Floats, second: Floats) -> Flags:

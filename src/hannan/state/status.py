@@ -113,7 +113,7 @@ def _losses(period: Period | None, command: str) -> Losses | None:
     if period is None or not (audit := period.findings.audit).scored_rows:
         return None
     naive = "best_constant" if command == "learn" else "mean"
-    rivals = {naive: audit.comparators[naive].loss}
+    rivals = {name: each.loss for name, each in audit.comparators.items() if name == naive}
     if command == "combine":  # nobody could have paid the median of losses
         rivals["median"] = period.median
     return Losses(audit.scored_rows, audit.loss, rivals, audit.interval, audit.quantiles)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Flags
-from hannan.regret.audit import Questions
+from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.findings import Findings
 from hannan.regret.record import MEAN, MEDIAN, ROWS, RUN
 from hannan.state.job import Job
@@ -75,12 +75,20 @@ class Survey:
         start = journal.window_start(state.present, state.pools, job.window)[journal.series]
         recent = (journal.time >= start) & journal.is_issued & journal.has_outcome
         recent &= journal.has_inputs  # format 1 did not keep those of a learned row
+        record = lifetime_record(task, state)
+        self.is_whole &= not record["record/unknown_past"].any()
         if isinstance(task, Weighing):
+            median = float(record["record/totals"][:, MEDIAN].sum())
+            lifetime = Period(task.lifetime(record, state.batch(slice(0))), median)
             self._add_weighing(task, state, job, recent)
-        elif recent.any():
-            outputs = Outputs(journal.issued[recent], journal.issued[recent, 0])
-            found = task.findings(state.batch(recent), outputs, Questions())
-            self.recent = _joined(self.recent, Period(found))
+        else:
+            rows, loss = record["record/totals"][:, [ROWS, RUN]].sum(axis=0).tolist()
+            lifetime = Period(Findings(Audit(loss, int(rows), {}, Guarantee("none claimed"))))
+            if recent.any():
+                outputs = Outputs(journal.issued[recent], journal.issued[recent, 0])
+                found = task.findings(state.batch(recent), outputs, Questions())
+                self.recent = _joined(self.recent, Period(found))
+        self.lifetime = _joined(self.lifetime, lifetime)
 
     def _add_times(self, state: State, waiting: Flags) -> None:
         journal = state.journal
@@ -102,10 +110,6 @@ class Survey:
         for name, total in zip(state.names, weights.sum(axis=0).tolist(), strict=True):
             self.weights[name] = self.weights.get(name, 0.0) + total
 
-        record = lifetime_record(task, state)
-        median = float(record["record/totals"][:, MEDIAN].sum())
-        self.lifetime = _joined(self.lifetime, Period(task.lifetime(record, series), median))
-        self.is_whole &= not record["record/unknown_past"].any()
         if not recent.any():
             return
         record = task.record_of(state.batch(recent), state.journal.issued[recent])

@@ -51,7 +51,7 @@ class Allocate(Weighing):
         return replace(found, audit=replace(found.audit, oracle=oracle))
 
     def columns(self, weighed: bool) -> Sequence[str]:
-        return ["loss", *["drawn", "drawn_loss"] * (weighed and self.draw is not None)]
+        return ["loss", "drawn", "drawn_loss"] if weighed and self.draw is not None else ["loss"]
 
     def column(self, name: str, batch: Batch, outputs: Outputs) -> Any:
         if name == "loss":
@@ -80,7 +80,8 @@ class Allocate(Weighing):
             extended(timing.rank, 0),
             timing.delay,
         )
-        losses = np.vstack([batch.inputs, 0 * np.fmax.reduce(batch.inputs)])
+        never_seen = np.isnan(batch.inputs).all(axis=0)
+        losses = np.vstack([batch.inputs, np.where(never_seen, np.nan, 0.0)])
         longer = Learners(replace(batch, inputs=losses, timing=later))
         return self.predict(longer, Earlier(), Wanted(weights=True)).weights[-1]
 

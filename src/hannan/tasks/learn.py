@@ -12,6 +12,7 @@ from hannan.compiling import stack
 from hannan.errors import InputError, require_positive
 from hannan.learners.linear.descent import linear_descent
 from hannan.losses.forecast import LOG, NAMES, PINBALL, ForecastLoss
+from hannan.losses.issued import issued_losses
 from hannan.losses.label import LabelLoss, outputs_for
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
@@ -21,6 +22,7 @@ from hannan.reductions.supervised import OnDense
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
 from hannan.regret.linear import audit_linear
+from hannan.regret.record import ROWS, RUN, empty_record
 from hannan.regret.running import Payments, linear_payments
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.features import MOST_FEATURES, Features, refuse_huge_features, sparse_arrays
@@ -121,7 +123,20 @@ class Learn(Resumable):
         return Outputs(issued, predictions, earlier.caches)
 
     def untaught(self, learners: Learners) -> Learned:
-        return learners.untaught(self._models(learners.batch))
+        batch = learners.batch
+        return learners.untaught(self._models(batch)) | _empty_record(batch)
+
+    def recorded(
+        self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
+    ) -> tuple[Learned, Floats]:
+        _, labels, issued = _scored(batch, outputs)
+        rows = np.flatnonzero(~np.isnan(labels))
+        said = issued[rows] if issued.shape[1] > 1 else issued[rows, 0]
+        paid = issued_losses(self.loss, said, labels[rows])
+        more = [np.bincount(batch.series[rows], each, batch.series_count) for each in (None, paid)]
+        longer = {name: record.get(name, empty) for name, empty in _empty_record(batch).items()}
+        longer["record/totals"] = longer["record/totals"] + np.column_stack(more)
+        return longer, np.zeros(meanwhile.shape)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         data = _scored(batch, outputs)
@@ -162,6 +177,15 @@ class Learn(Resumable):
     def _models(self, batch: Batch) -> list[Any]:
         model = self.method.model(len(batch.names))
         return [OnDense(model) if batch.sparse is None else model]
+
+
+def _empty_record(batch: Batch) -> Learned:
+    """Its totals are each series' rows and loss."""
+    record = empty_record(batch.series_count, 0)
+    return {
+        "record/totals": record["record/totals"][:, [ROWS, RUN]],
+        "record/unknown_past": record["record/unknown_past"],
+    }
 
 
 def _reading(batch: Batch) -> Callable[[Any], Any]:
