@@ -59,7 +59,7 @@ def assert_clean(done, table, day, **options):
         (2, {"rule": "mlpoly", "known_at": "known", "window": 12}),
         (3, {"rule": "boa", "parts": 2, "window": 12}),
         (4, {"rule": "mlpoly", "pool": "shop", "window": 12}),
-        (5, {"rule": "mlpoly", "id": "ticket", "window": 12}),
+        (6, {"rule": "mlpoly", "id": "ticket", "window": 12}),
     ],
 )
 def test_any_mishaps_end_at_the_clean_jobs_forecasts(seed, options, path):
@@ -101,6 +101,8 @@ def test_any_mishaps_end_at_the_clean_jobs_forecasts(seed, options, path):
             later(day, outcomes, withdraw=True)
         else:
             send(outcomes)
+        if forecasts.select(pl.all_horizontal(pl.col(EXPERTS).is_null()).all()).item():
+            continue  # a day with no forecast at all is refused
         if mishap == 3:  # garbage with a new column, undone
             run(forecasts.with_columns(pl.col(EXPERTS) * 0 + 19, e=20.5, y=21.0), path, **options)
             hannan.undo_state(path)
@@ -228,6 +230,16 @@ def test_the_usual_step_is_that_of_a_series_and_not_that_between_series(path):
     assert run(later, path, rule="uniform").changes.forecasts == 10
 
 
+def test_a_run_that_could_forecast_none_of_its_new_rows_fails(path):
+    table = truth()
+    job_until(table, 39, path, rule="mlpoly")
+    saved, empty = path.read_bytes(), morning(table, 40).with_columns(pl.col(EXPERTS) * None)
+    with pytest.raises(hannan.InputError, match="new rows are empty"):
+        run(empty, path, rule="mlpoly")
+    assert path.read_bytes() == saved
+    assert run(empty.drop(EXPERTS), path, rule="mlpoly").changes.outcomes == 3
+
+
 def test_a_corrected_loss_is_relearned(path):
     table = truth().drop("y").with_columns(pl.col(EXPERTS).abs() / 100)
     wrong = table.with_columns(pl.when(day=35).then(pl.col("a") * 1000).otherwise("a"))
@@ -275,6 +287,7 @@ def test_undo_takes_back_a_long_table_and_stops_at_the_window(path):
     run(table.filter(DAY >= 50).with_columns(pl.col("y") + 5), path, rule="mlpoly")
     with pytest.raises(hannan.InputError, match=r"before the state's window.*rebuild"):
         hannan.undo_state(path, to=60)
+    assert hannan.undo_state(path, to=500) == 0
     assert hannan.undo_state(path) == 1
     with pytest.raises(hannan.InputError, match="older than the state's window"):
         hannan.undo_state(path)

@@ -116,8 +116,11 @@ def _known(file: StateFile, name: str) -> str:
 
 
 def _on_clock(time: Any, clock: str) -> int:
-    table = replace(as_table(pl.DataFrame({"time": [time]})), source="--to")
-    (ticks,), scale = on_one_scale(read_times(table, ["time"]), table.source)
+    table = as_table(pl.DataFrame({"time": [time]}))
+    try:
+        (ticks,), scale = on_one_scale(read_times(table, ["time"]), table.source)
+    except InputError:
+        raise InputError(f"--to {time} is unclear; write it like 2024-01-31 14:30") from None
     if (found := on_finer_scale(ticks, scale, clock)) is None:
         raise InputError(f"its times are {clock}, and --to {time} is not one; write it as they are")
     return int(found[0])

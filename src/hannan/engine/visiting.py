@@ -62,6 +62,11 @@ class Keeping:
                 f"no row could be forecast: all are older than the window of {self.file.path}. If "
                 f"a wrong date moved its present, use hannan state undo; {REBUILD}"
             )
+        if changes.empty_rows and not (changes.forecasts or changes.repeated_rows):
+            raise InputError(
+                "no row could be forecast: the table's new rows are empty. Fill them in or, to "
+                "send outcomes alone, leave those rows out"
+            )
         job = visit.job.after(visit.digest, names, visit.known_names)
         if not (visit.retry or self.dry_run):
             self.file.replace(job, partitions, keeper)

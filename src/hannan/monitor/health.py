@@ -145,7 +145,8 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
 
     loss, scored, issued = watched.task.loss, ~np.isnan(outcomes), watched.issued
     if batch.levels is not None:
-        loss = loss._replace(level=batch.levels[batch.series[rows]])
+        levels: Any = batch.levels[batch.series[rows]]
+        loss = loss._replace(level=levels)
     ours, mean, paid = signs.forecasts, signs.mean, {"rows": np.ones(len(rows))}
     if loss.kind == LOG:
         ours, mean = np.clip([ours, mean], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)

@@ -17,6 +17,7 @@ class Changes:
     repeated_rows: int = 0  # forecast by an earlier run, whose forecast is given again
     earlier_rows: int = 0  # from before the window and not remembered, so passed over
     missed_rows: int = 0  # those of them that had forecasts to combine
+    empty_rows: int = 0  # for times to come, in a table with columns of forecasts
     revised_outcomes: int = 0
     withdrawn_outcomes: int = 0
     revised_too_late: int = 0  # those of the last two that were before the window

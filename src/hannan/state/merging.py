@@ -50,7 +50,7 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     # Inputs. A row is open to new forecasts for as long as nobody can have seen its outcome.
     may_change = again.has_inputs & (again.time >= settled[again.series])
     given = ~np.isnan(again.inputs) & ~_same(again.inputs, before.inputs)
-    is_open = ~before.is_issued | _is_open(state, journal, mine, given.any(axis=1))
+    is_open = ~before.is_issued | _is_open(state, journal, mine, given)
     if state.settings["loss"] == "given":  # the inputs are losses, and so are outcomes themselves
         corrected = (given & ~np.isnan(before.inputs)).any(axis=1) & may_change
         is_open, told = is_open | corrected, told | corrected
@@ -95,7 +95,7 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     return Merged(state, places, to_issue, arrived, is_told, stale[pools], changes)
 
 
-def _is_open(state: State, journal: Journal, rows: Ints, is_changed: Flags) -> Flags:
+def _is_open(state: State, journal: Journal, rows: Ints, given: Flags) -> Flags:
     """Whether no outcome of these rows' rounds, or of later ones, has come.
 
     With dated outcomes, the time says when a forecast was made. Once the present has moved on, a
@@ -113,7 +113,7 @@ def _is_open(state: State, journal: Journal, rows: Ints, is_changed: Flags) -> F
     waiting = pl.DataFrame({"series": journal.series, "time": journal.time}).filter(is_open)
     rounds = np.zeros(len(is_open), np.int64)
     rounds[is_open] = waiting.select(pl.col("time").rank("dense").over("series"))["time"]
-    return is_open[rows] & (is_changed | ~is_past | (rounds[rows] > delay))
+    return is_open[rows] & (given.any(axis=1) | ~is_past | (rounds[rows] > delay))
 
 
 def _same(first: Floats, second: Floats) -> Flags:

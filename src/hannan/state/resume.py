@@ -54,6 +54,7 @@ def resume(
     known_series = len(state.pools) if state else 0
     state = replace(state, earlier=None) if state else empty_state(task, job.settings, panel, batch)
     state, table = align(task, state, job.names, panel, batch, run)
+    is_empty = ~(table.has_inputs | table.has_outcome) & (table.time > state.present[table.series])
     table = table._replace(inputs=job.without_retired(table.inputs, state.names))
 
     # The window moves before the table comes in, so that all that the table does can be undone.
@@ -79,6 +80,7 @@ def resume(
     changes = replace(
         _counted(before, state, merged),
         new_series=len(pools) - known_series if job.runs else 0,
+        empty_rows=int(is_empty.sum()) if batch.names else 0,
         revised_outcomes=merged.changes.revised_outcomes + revised,
         revised_too_late=merged.changes.revised_too_late + revised,
     )

@@ -29,6 +29,8 @@ def up_to(state: State, time: int) -> State | None:
     if (later & (state.checkpoint.stages != AHEAD)).any():
         raise InputError(f"that time is before the state's window; {REBUILD}")
     edits = (state.edits.time > time) & (state.checkpoint.stages[state.edits.row] != DONE)
+    if not (later.any() or edits.any()):
+        return state
     return _reverted(replace(state, earlier=None), edits, later)
 
 

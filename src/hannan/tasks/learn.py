@@ -134,9 +134,9 @@ class Learn(Resumable):
         said = issued[rows] if issued.shape[1] > 1 else issued[rows, 0]
         paid = issued_losses(self.loss, said, labels[rows])
         more = [np.bincount(batch.series[rows], each, batch.series_count) for each in (None, paid)]
-        longer = {name: record.get(name, empty) for name, empty in _empty_record(batch).items()}
-        longer["record/totals"] = longer["record/totals"] + np.column_stack(more)
-        return longer, np.zeros(meanwhile.shape)
+        so_far = {name: record.get(name, empty) for name, empty in _empty_record(batch).items()}
+        totals = np.column_stack(more) + np.asarray(so_far["record/totals"])
+        return so_far | {"record/totals": totals}, np.zeros(meanwhile.shape)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         data = _scored(batch, outputs)
