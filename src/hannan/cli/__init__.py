@@ -41,8 +41,8 @@ for command in combine, learn, allocate, audit, compile:
 
 state_app = typer.Typer(help="Look at a saved state, or put it right.", no_args_is_help=True)
 app.add_typer(state_app, name="state")
-for command in show, undo, rename, retire:
-    state_app.command(cls=_NoRepeats)(command)
+for action in show, undo, rename, retire:
+    state_app.command(cls=_NoRepeats)(action)
 
 
 def main() -> None:
