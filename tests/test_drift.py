@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from hannan.tasks.problem import Problem
 
 from hannan.losses.forecast import SQUARE, ForecastLoss
 from hannan.protocol.schedule import Timing
@@ -10,6 +9,8 @@ from hannan.regret import drift
 from hannan.regret.audit import Questions
 from hannan.regret.sampling import both_samples, sample_series
 from hannan.regret.scored import tally
+from hannan.tasks.batch import Batch
+from hannan.tasks.scoring import Scoring
 
 SERIES, TIMES = 12, 80
 FLAWS = ["missing rows", "staggered starts", "late expert", "pausing expert", "scattered", "all"]
@@ -40,7 +41,8 @@ def panel(seed, flaw, shift=0.0):
 def sample_of(errors, series, time):
     zeros = np.zeros(len(time))
     timing = Timing(series - series.min(), time)
-    scored = Problem(ForecastLoss(SQUARE), errors, zeros, timing).scored(zeros)
+    batch = Batch(range(errors.shape[1]), errors, zeros, timing)
+    scored = Scoring(ForecastLoss(SQUARE), batch).scored(zeros)
     return sample_series(scored, tally(scored), time, seed=0)
 
 

@@ -223,7 +223,7 @@ def test_a_state_goes_on_as_its_parts_multiply(tmp_path, options):
         assert_frame_equal(ours.weights_frame(), theirs.weights_frame())
         assert asdict(ours.changes) == asdict(theirs.changes)
         assert ours.audit().loss == pytest.approx(theirs.audit().loss)
-    assert ours.changes.retry and ours.audit().guarantee.verdict == "does not apply"
+    assert ours.changes.retry and ours.audit().guarantee.verdict == "holds"
     with pytest.raises(hannan.InputError, match="--rule is mlpoly"):
         hannan.combine(rows, "y", **KEYS, rule="mlpoly", state=tmp_path / "parted")
 
