@@ -56,7 +56,7 @@ def assert_clean(done, table, day, **options):
     [
         (0, {"interval": 0.8}),
         (1, {"pool": "shop", "delay": 1}),
-        (2, {"rule": "mlpoly", "known_at": "known", "window": 12}),
+        (7, {"rule": "mlpoly", "known_at": "known", "window": 12}),
         (3, {"rule": "boa", "parts": 2, "window": 12}),
         (4, {"rule": "mlpoly", "pool": "shop", "window": 12}),
         (6, {"rule": "mlpoly", "id": "ticket", "window": 12}),

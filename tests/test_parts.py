@@ -209,7 +209,7 @@ def test_a_state_goes_on_as_its_parts_multiply(tmp_path, options):
         (1, table.filter(day < 8).drop("c")),
         (4, table.filter(day >= 8, day < 12).drop("c")),
         (None, table.filter(day >= 12, day < 20).drop("c")),
-        (None, table.filter(day == 20).with_columns(y=None)),
+        (None, table.filter(day == 20).with_columns(y=None, c=20.0)),
         (None, table.filter(day == 20).drop(*"abcd")),
         (8, table.filter(day > 20).drop("a")),
         (None, table.filter(day > 20).drop("a")),
