@@ -15,6 +15,7 @@ from hannan.learners.coin_betting import CoinBetting
 from hannan.learners.fixed_share import FixedShare
 from hannan.learners.ftrl import FTRL
 from hannan.learners.hedge import AdaHedge, Hedge
+from hannan.learners.median import Median
 from hannan.learners.mlewa import MLEWA
 from hannan.learners.mlpoly import MLPoly
 from hannan.learners.ogd import OGD
@@ -92,6 +93,7 @@ __all__ = [
     "LinearModel",
     "LogWealthLosses",
     "MLPoly",
+    "Median",
     "OnSimplex",
     "PlayRun",
     "Poisson",

@@ -10,6 +10,7 @@ from hannan.engine.opening import Names, as_names
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
 from hannan.errors import InputError
+from hannan.learners.conformal import Levels, interval_levels
 from hannan.losses.forecast import ForecastLoss
 from hannan.tasks.batch import Batch
 from hannan.tasks.combine import Combine
@@ -45,7 +46,10 @@ class CombineRun(ExpertRun):
         return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)
 
     def _interval_end(self, name: str) -> Any:
-        if name not in self._results.task.columns(weighed=False):
+        ends = self._results.task.columns(weighed=False)[1:]
+        if len(ends) > 2:
+            raise InputError(f"there are several intervals; to_frame() has {', '.join(ends)}")
+        if not ends:
             raise InputError("ask for intervals in the call: combine(..., interval=0.9)")
         return self._results.series(name)
 
@@ -55,8 +59,12 @@ class _Request(ExpertRequest):
     rule: Rule
     rule_name: str
     gradient: bool
-    interval: float | None
+    interval: tuple[float, ...]
     prior: Prior
+
+    @property
+    def has_intervals(self) -> bool:
+        return bool(self.interval)
 
     def task(self, loss: ForecastLoss, batch: Batch) -> Combine:
         method = Method(self.rule, loss, self.gradient, pooled=bool(self.pool))
@@ -72,7 +80,7 @@ def combine(
     rule: str | Rule = "auto",
     loss: str | None = None,
     quantile: float | str | None = None,
-    interval: float | None = None,
+    interval: Levels = None,
     delay: int = 0,
     pool: Names | None = None,
     gradient: bool = True,
@@ -109,7 +117,7 @@ def combine(
         rule=find_rule(rule, rate=rate, share=share, penalty=penalty),
         rule_name=str(rule),
         gradient=bool(gradient),
-        interval=interval,
+        interval=interval_levels(interval),
         prior=prior,
     )
     return CombineRun(execute(request, data, options))

@@ -51,7 +51,7 @@ def history_of(
         experts=None if isinstance(task, Learn) else batch.inputs,
         weights=outputs.weights if task.has_weights else None,
         offsets=task.column("offset", batch, outputs) if task.has_offset(batch) else None,
-        intervals=outputs.issued[:, 1:] if "lower" in task.columns(False) else None,
+        intervals=outputs.issued[:, 1:] if audit.intervals else None,
         probabilities=np.column_stack([task.column(c, batch, outputs) for c in classes])
         if classes
         else None,

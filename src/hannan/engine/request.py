@@ -18,9 +18,11 @@ from hannan.state.job import Job
 from hannan.state.keys import unite_names
 from hannan.tables import Panel, Roles, Table, read_panel
 from hannan.tables.groups import group_quantiles, group_series
+from hannan.tables.horizons import horizons_among
 from hannan.tables.layouts.hub.reading import REPORTED, TARGET, reported_outcomes, rows_by_target
 from hannan.tables.layouts.long import widen
 from hannan.tables.screening import refuse_non_forecasts
+from hannan.tables.stated_intervals import stated_errors, stated_intervals
 from hannan.tasks.batch import Batch
 from hannan.tasks.task import Task
 
@@ -141,6 +143,10 @@ class ExpertRequest(Request):
                 refuse_non_forecasts(table, *given, known)
         timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, self.delay)
         batch = Batch(panel.experts, panel.forecasts, outcomes, timing, levels=panel.levels)
+        if self.has_intervals:
+            horizons = horizons_among(panel.id_keys, panel.roles.horizon, panel.rank)
+            stated = stated_errors(table, panel)
+            batch = replace(batch, horizons=horizons, stated_errors=stated)
         if self.pool and panel.series_keys is not None:
             pools = group_series(panel.series_keys, [table.column(key) for key in self.pool])
             batch = replace(batch, pools=pools)
@@ -158,11 +164,18 @@ class ExpertRequest(Request):
         table, panel = inputs.table, inputs.panel
         assert table and panel
         of_hub = [table.cells[name] for name in (REPORTED, TARGET) if name in table.cells]
+        stated = stated_intervals(table, panel) if self.has_intervals else {}
+        ends = [name for pair in stated for name in pair]
         ignored = [name for name in panel.roles.ignore if name in panel.keys]
         roles = replace(
             panel.roles, experts=panel.experts, ignore=[*ignored, *(c.name for c in of_hub)]
         )
-        return self, roles, [*map(pl.Series, panel.experts, panel.forecasts.T), *of_hub]
+        numbers = [*panel.forecasts.T, *table.try_numbers(ends)[0].T]
+        return self, roles, [*map(pl.Series, [*panel.experts, *ends], numbers), *of_hub]
+
+    @property
+    def has_intervals(self) -> bool:
+        return False
 
     @property
     def _level(self) -> float | None:

@@ -73,6 +73,7 @@ def digest_of(panel: Panel, batch: Batch) -> str:
     digest = hashlib.sha256(repr([sorted(panel.experts), keys, panel.clock]).encode())
     for column in rows.series, rows.time, rows.rank, rows.known_at, rows.outcome:
         digest.update(column[order].tobytes())
+    digest.update(b"" if batch.stated_errors is None else rows.stated_error[order].tobytes())
     digest.update(rows.inputs[order][:, columns].tobytes())
     return digest.hexdigest()
 
@@ -107,6 +108,7 @@ def _as_journal(batch: Batch, run: int, issued: int) -> Journal:
         run=np.full(rows, run),
         known_at=np.full(rows, NEVER) if timing.known_at is None else timing.known_at,
         outcome=outcomes,
+        stated_error=np.full(rows, np.nan) if batch.stated_errors is None else batch.stated_errors,
         issued=np.full((rows, issued), np.nan),
         inputs=batch.inputs,
     )

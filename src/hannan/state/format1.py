@@ -4,6 +4,7 @@ import numpy as np
 
 from hannan.regret.evidence import MEANWHILE
 from hannan.state.archive import Entries, Header, Stored, under, within
+from hannan.state.format1_intervals import upgrade_interval_caches, upgrade_trackers
 from hannan.state.format1_models import upgrade_caches, upgrade_models
 from hannan.state.job import DEFAULT_WINDOW, Job
 from hannan.state.snapshot import AHEAD, DONE, WAITING
@@ -76,12 +77,14 @@ def _upgraded_snapshot(
         caches = upgrade_caches(settings["rule"], bool(settings["pool"]), notes)
     if settings.get("interval"):
         issued = np.hstack([issued, rows["interval"][:, :2]])
-        caches = np.hstack([caches, rows["interval"]])
+        caches = np.hstack([caches, upgrade_interval_caches(rows["interval"])])
     journal = {new: rows[old] for old, new in _SAME.items()}
     journal |= {"run": np.full(count, run), "issued": issued, "inputs": every_row(rows["experts"])}
     cached = np.column_stack([forecast, caches, np.zeros((count, MEANWHILE))])
+    journal["stated_error"] = np.full(count, np.nan)
     snapshot = {"stages": stages, "cached": cached[stages == WAITING]}
-    snapshot |= under("learned", upgrade_models(within(entries, "models")))
+    models = upgrade_models(within(entries, "models"))
+    snapshot |= under("learned", upgrade_trackers(models, "intervals", "id_keys" in entries))
     edits = dict.fromkeys(["row", "column", "old", "run", "time"], np.empty(0, np.int64))
     arrays = entries | under("journal", journal) | under("edits", edits)
     header = {
@@ -105,10 +108,12 @@ def upgraded_live(header: Header, entries: Entries) -> tuple[Header, Entries]:
         return header | {"waiting": list(keys)}, arrays | ends
     # The rows were the one without a key, the latest, and then those with keys.
     order = [*[0] * header["is_open"], *range(2, len(rows["row"])), 1]
+    intervals = upgrade_interval_caches(rows["interval"])
+    arrays = upgrade_trackers(arrays, "interval", by_horizon=False)
     fields = {
         "inputs": rows["row"],
         "cache": upgrade_caches(header["settings"]["rule"], False, rows["note"]),
-        "interval": rows["interval"],
+        "interval": intervals if header["settings"]["interval"] else intervals[:, :0],
         "forecast": rows["forecast"][:, None],
     }
     for name, values in fields.items():

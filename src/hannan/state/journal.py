@@ -19,6 +19,7 @@ class Journal(NamedTuple):
     run: Ints  # the one that brought it
     known_at: Ints
     outcome: Floats
+    stated_error: Floats  # what the experts' own intervals expect; NaN for nothing
     issued: Floats  # what was handed over, which is what is scored; NaN if nothing was
     inputs: Floats
 
@@ -74,12 +75,12 @@ class Journal(NamedTuple):
 
     def cells(self, rows: Any) -> Ints:
         """The bits of all that can change in these rows."""
-        numbers = self.outcome[rows], self.issued[rows], self.inputs[rows]
+        numbers = self.outcome[rows], self.stated_error[rows], self.issued[rows], self.inputs[rows]
         return np.column_stack([self.known_at[rows], *(each.view(np.int64) for each in numbers)])
 
     def with_cells(self, cells: Ints) -> "Journal":
-        outcome, issued, inputs = np.hsplit(cells[:, 1:].view(float), [1, 1 + self.issued.shape[1]])
-        changed = cells[:, 0], outcome[:, 0], issued, inputs
+        single, issued, inputs = np.hsplit(cells[:, 1:].view(float), [2, 2 + self.issued.shape[1]])
+        changed = cells[:, 0], *single.T, issued, inputs
         return Journal(*self[:4], *map(np.ascontiguousarray, changed))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from hannan.compiling import saved_arrays
 from hannan.errors import InputError
+from hannan.learners.conformal import as_setting
 from hannan.state import format1
 from hannan.state.archive import (
     Entries,
@@ -94,8 +95,7 @@ class Combiner(live.Combiner, _Saving):
         if hasattr(prior, "keys"):
             prior = {"by_name": [[encoded(name), float(prior[name])] for name in prior.keys()]}  # noqa: SIM118
         return {
-            "settings": self._method.settings()
-            | {"interval": self._tracker and self._tracker.level},
+            "settings": self._method.settings() | {"interval": as_setting(self._levels)},
             "prior": prior if isinstance(prior, dict | None) else [float(each) for each in prior],
             "experts": [encoded(name) for name in self._roster.names],
             "named": self._roster.named,

@@ -18,6 +18,7 @@ from hannan.state.forgotten import Forgotten
 from hannan.state.journal import NO_EDITS, Edits, Journal
 from hannan.state.snapshot import AHEAD, DONE, Snapshot
 from hannan.tables.groups import group_series
+from hannan.tables.horizons import horizons_among
 from hannan.tables.keys import number_keys
 from hannan.tasks.batch import Batch
 from hannan.tasks.learners import Learned, Learners
@@ -76,9 +77,8 @@ class State:
             )
             targets = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])[0]
         known_at = journal.known_at if self.is_dated else None
-        timing = Timing(
-            journal.series, journal.time, known_at, journal.rank, self.settings["delay"]
-        )
+        rank = None if self.id_keys is None else journal.rank
+        timing = Timing(journal.series, journal.time, known_at, rank, self.settings["delay"])
         return Batch(
             self.names,
             journal.inputs,
@@ -87,6 +87,8 @@ class State:
             self.pools if self.settings["pool"] else None,
             levels,
             targets,
+            horizons_among(self.id_keys, self.settings.get("horizon"), journal.rank),
+            journal.stated_error,
             known_series=len(self.pools),
         )
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
+from hannan.names import loose_name
 from hannan.tables.hints import are_plain_dates, words_of
 from hannan.tables.steps import Steps
 from hannan.tables.table import Table
@@ -58,6 +59,18 @@ def read_horizons(table: Table, name: str) -> Horizons:
     table.refuse(differs.to_numpy(), name, "write every horizon in the same unit")
     in_name = (_unit(word) for word in re.findall(r"[a-z]{3,}", words_of(name)))
     return Horizons(name, counts.to_numpy(), _unit(units[0]) or next(filter(None, in_name), None))
+
+
+def horizons_among(ids: pl.DataFrame | None, name: str | None, rank: Ints | None) -> Ints | None:
+    """Each row's horizon, if that column is among the ids, where `read_horizons` has passed it."""
+    for key in ids if ids is not None and name else ():
+        if loose_name(key.name) != loose_name(name):
+            continue
+        if key.dtype == pl.Duration:
+            return key.dt.total_seconds().to_numpy()[rank]
+        counts = key.cast(pl.String).str.strip_chars().str.extract(_CELL)
+        return counts.cast(pl.Int64).fill_null(1).to_numpy()[rank]
+    return None
 
 
 def find_reach(

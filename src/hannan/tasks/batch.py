@@ -24,6 +24,8 @@ class Batch:
     pools: Ints | None = None  # each series' pool
     levels: Floats | None = None  # each series' quantile level, if the table gives them
     targets: Ints | None = None  # rows with one code are quantiles of one outcome
+    horizons: Ints | None = None  # each row's, if the table gives them within a series
+    stated_errors: Floats | None = None  # what the experts' own intervals expect; NaN for nothing
     sparse: Any = None  # a matrix of features, into which `inputs` then points
     audited: Floats | None = None  # forecasts that were made elsewhere
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from

@@ -9,12 +9,12 @@ import numpy as np
 
 from hannan.arrays import blocks
 from hannan.learners import conformal
-from hannan.losses.forecast import admit_forecasts
 from hannan.protocol.driver import Detail
 from hannan.regret.audit import Questions
 from hannan.regret.calibration import interval_record
 from hannan.regret.findings import Findings
 from hannan.tasks.batch import Batch, Outputs
+from hannan.tasks.intervals import interval_columns, tracker_for, tracker_rows
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.task import Earlier, Wanted
 from hannan.tasks.weighing import Weighing
@@ -26,28 +26,30 @@ class Combine(Weighing):
 
     @property
     def sizes(self) -> tuple[int, int]:
-        tracked = conformal.CACHE_SIZE * bool(self._trackers)
-        return len(self.columns(False)), self.method.cache_size + tracked
+        return len(self.columns(False)), self.method.cache_size + conformal.cache_size(self._levels)
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | {"interval": self.interval and float(self.interval)}
+        return super().settings() | {"interval": conformal.as_setting(self._levels)}
 
     def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
-        if not self._trackers:
+        if not self._levels:
             return super().predict(learners, earlier, wanted)
-        batch, resumes = learners.batch, len(earlier.predictions) > 0
-        own, ends = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
-        ends = ends if resumes else np.empty((len(batch), 2))
+        batch, resumes, ends = learners.batch, len(earlier.predictions) > 0, 2 * len(self._levels)
+        tracker, size = tracker_for(self._levels, self.loss, batch), conformal.cache_size(self._levels)
+        own, noted = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
+        noted = noted if resumes else np.empty((len(batch), ends))
         outputs = super().predict(learners, earlier._replace(caches=own), wanted)
-        rows = np.column_stack([outputs.predictions, admit_forecasts(self.loss, batch.inputs)])
-        detail = Detail(caches=ends, earlier=earlier.predictions)
-        learners.quietly().run(self._trackers, rows, conformal.CACHE_SIZE, detail, "intervals")
-        caches = np.hstack([own, ends]) if resumes else outputs.caches
-        return outputs._replace(issued=np.hstack([outputs.issued, ends[:, :2]]), caches=caches)
+        rows = tracker_rows(outputs.predictions, self.loss, batch)
+        detail = Detail(caches=noted, earlier=earlier.predictions)
+        learners.quietly().run([tracker], rows, size, detail, "intervals")
+        caches = np.hstack([own, noted]) if resumes else outputs.caches
+        return outputs._replace(issued=np.hstack([outputs.issued, noted[:, :ends]]), caches=caches)
 
     def untaught(self, learners: Learners) -> Learned:
-        trackers = learners.untaught(self._trackers, "intervals") if self._trackers else {}
-        return super().untaught(learners) | trackers
+        if not self._levels:
+            return super().untaught(learners)
+        tracker = tracker_for(self._levels, self.loss, learners.batch)
+        return super().untaught(learners) | learners.untaught([tracker], "intervals")
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         found = super().findings(batch, outputs, asked)
@@ -58,7 +60,7 @@ class Combine(Weighing):
         return replace(found, audit=replace(found.audit, interval=record))
 
     def columns(self, weighed: bool) -> Sequence[str]:
-        return ["forecast", *["lower", "upper"] * bool(self._trackers), *["offset"] * weighed]
+        return ["forecast", *interval_columns(self._levels), *["offset"] * weighed]
 
     def column(self, name: str, batch: Batch, outputs: Outputs) -> Any:
         if name != "offset":
@@ -73,8 +75,5 @@ class Combine(Weighing):
         return self.method.rule.corrects or batch.targets is not None
 
     @cached_property
-    def _trackers(self) -> list[Any]:
-        """Quantiles have none, so there is at most one."""
-        return (
-            [] if self.interval is None else [conformal.interval_tracker(self.interval, self.loss)]
-        )
+    def _levels(self) -> tuple[float, ...]:
+        return conformal.interval_levels(self.interval)

@@ -81,13 +81,11 @@ class Learners:
     def _arrays(self, bank: Any, name: str) -> dict[str, tuple[Any, Any]]:
         """A whole bank's saved arrays, and where in each the series or pools are."""
         places = np.argsort(self._order) if self.batch.pools is not None else slice(None)
-        stacks = (
-            {name: bank.own, "pools": bank.pools}
-            if isinstance(bank, Together)
-            else {name: bank.models}
-        )
+        pools = "pools" if name == "series" else f"pools/{name}"
+        is_pooled = isinstance(bank, Together)
+        stacks = {name: bank.own, pools: bank.pools} if is_pooled else {name: bank.models}
         return {
-            f"{folder}/{field}": (array, slice(None) if folder == "pools" else places)
+            f"{folder}/{field}": (array, slice(None) if folder == pools else places)
             for folder, stack in stacks.items()
             for field, array in saved_arrays(stack, stacked=True).items()
         }

@@ -57,7 +57,7 @@ class Combiner:
         *,
         loss: str | None = None,
         quantile: float | None = None,
-        interval: float | None = None,
+        interval: conformal.Levels = None,
         gradient: bool = True,
         prior: Prior = None,
         **settings: float | None,
@@ -65,9 +65,10 @@ class Combiner:
         scorer = forecast_loss(loss, quantile)
         self._method = Method(find_rule(rule, **settings), scorer, gradient)
         self._prior, self._roster = prior, Roster(scorer)
-        self._tracker = None if interval is None else conformal.interval_tracker(interval, scorer)
+        self._levels = levels = conformal.interval_levels(interval)
+        self._tracker = conformal.interval_tracker(levels, scorer) if levels else None
         self._model: Any = self._method.forecaster(np.empty(0))
-        caches = np.zeros(self._method.cache_size), np.full(conformal.CACHE_SIZE, math.nan)
+        caches = np.zeros(self._method.cache_size), np.full(conformal.cache_size(levels), math.nan)
         self._spare = _Ticket(np.empty(0), *caches)
         self._unkeyed = self._latest = self._spare.copy()
         self._is_fresh = False  # whether the model's scratch arrays still describe it
@@ -81,9 +82,17 @@ class Combiner:
     @property
     def interval(self) -> tuple[float, float]:
         """The lower and upper end around the latest forecast."""
-        if self._tracker is None:
+        if len(self._levels) > 1:
+            raise InputError("there are several intervals; `intervals` has each, by its level")
+        return self.intervals.popitem()[1]
+
+    @property
+    def intervals(self) -> dict[float, tuple[float, float]]:
+        """The same for each level."""
+        if not self._levels:
             raise InputError("ask for intervals at the start: Combiner(interval=0.9)")
-        return float(self._latest.interval[0]), float(self._latest.interval[1])
+        ends = self._latest.interval.tolist()
+        return {level: (ends[2 * k], ends[2 * k + 1]) for k, level in enumerate(self._levels)}
 
     @property
     def weights(self) -> dict[Hashable, float]:
@@ -112,7 +121,7 @@ class Combiner:
         if ticket.forecast == math.inf:
             roster.read(forecasts)  # which names the number that is past the limit
         if self._tracker is not None:
-            predict_one(self._tracker, _interval_row(ticket), ticket.interval)
+            predict_one(self._tracker, conformal.single_row(ticket.forecast, ticket.row), ticket.interval)
         self._is_fresh = key is None
         if key is None:
             self._spare, self._unkeyed = self._unkeyed, ticket
@@ -135,8 +144,7 @@ class Combiner:
         self._is_fresh = False
         self._learn(self._model, ticket.row, forecast, outcome, ticket.cache)
         if self._tracker is not None:
-            row = _interval_row(ticket)
-            learn_one(self._tracker, row, ticket.forecast, float(outcome), ticket.interval)
+            learn_one(self._tracker, ticket.row, ticket.forecast, float(outcome), ticket.interval)
 
     def _take_in(self, row: dict[Hashable, float]) -> None:
         if len(row) > len(self._roster.names):
@@ -169,7 +177,3 @@ class Combiner:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._bind()
-
-
-def _interval_row(ticket: _Ticket) -> Floats:
-    return np.append(ticket.forecast, ticket.row)

@@ -8,6 +8,7 @@ from hannan.learners.base import ExpertRule, ForecastRule
 from hannan.learners.boa import BOA
 from hannan.learners.fixed_share import FixedShare
 from hannan.learners.hedge import AdaHedge, Hedge
+from hannan.learners.median import Median
 from hannan.learners.mlewa import MLEWA
 from hannan.learners.mlpoly import MLPoly
 from hannan.learners.ridge import Ridge
@@ -22,6 +23,7 @@ RULES: dict[str, Any] = {
     "auto": Auto,
     "convex": Convex,
     "uniform": Uniform,
+    "median": Median,
     "hedge": Hedge,
     "adahedge": AdaHedge,
     "fixed-share": FixedShare,

@@ -26,12 +26,13 @@ def state_bytes(inputs: Inputs, job: Job) -> int:
     assert isinstance(task, Resumable)
     names = unite_names(job.names, batch.names)[0]
     pools = None if batch.pools is None else np.zeros(1, np.int64)
-    one = Batch(names, np.empty((0, len(names))), None, Timing(), pools, known_series=1)
+    timing = Timing(rank=None if batch.timing.rank is None else batch.timing.rank[:0])
+    one = Batch(names, np.empty((0, len(names))), None, timing, pools, known_series=1)
     learner = sum(array.nbytes for array in task.with_prior({}).untaught(Learners(one)).values())
     ids = 1 if batch.timing.rank is None else len(np.unique(batch.timing.rank))
     times = len(np.unique(batch.timing.time)) if batch.timing.time is not None and ids > 1 else 1
     rows_to_a_round = min(ids, max(len(batch) // (times * batch.series_count), 1))
-    return 2 * learner + 8 * (len(names) + 12) * rows_to_a_round * (job.window + 2)
+    return 2 * learner + 8 * (len(names) + 13) * rows_to_a_round * (job.window + 2)
 
 
 def fits_in_memory(cells: int) -> bool:

@@ -1,0 +1,39 @@
+"""The intervals that experts bring, in columns such as `ETS-lo-80` and `ETS-hi-80`."""
+
+import math
+import re
+from statistics import NormalDist
+
+import numpy as np
+import polars as pl
+
+from hannan.arrays import LARGEST, Floats
+from hannan.tables.panel import Panel
+from hannan.tables.table import Table
+
+_LOWER_END = re.compile(r"(?P<expert>.+)-lo-(?P<percent>\d\d?(\.\d+)?)")
+
+
+def stated_intervals(table: Table, panel: Panel) -> dict[tuple[str, str], float]:
+    """The columns of each interval's two ends, and its level. Ignored columns do not count."""
+    found, unused, experts = {}, panel.skipped.keys() & table.columns, set(panel.experts)
+    for lower in filter(None, map(_LOWER_END.fullmatch, table.columns)):
+        ends = lower[0], f"{lower['expert']}-hi-{lower['percent']}"
+        level = float(lower["percent"]) / 100
+        if lower["expert"] in experts and unused.issuperset(ends) and level:
+            found[ends] = level
+    return found
+
+
+def stated_errors(table: Table, panel: Panel) -> Floats | None:
+    """The mean error that a row's median interval implies, if errors are normal; NaN for none."""
+    implied = []
+    for ends, level in stated_intervals(table, panel).items():
+        cells = table.try_numbers(ends)[0]
+        lower, upper = np.where(np.abs(cells) <= LARGEST, cells, np.nan).T
+        errors_across = NormalDist().inv_cdf((1 + level) / 2) * math.sqrt(2 * math.pi)
+        implied.append(np.where(upper > lower, (upper - lower) / errors_across, np.nan))
+    if not implied:
+        return None
+    rows = pl.Series(np.column_stack(implied)).arr.to_list()
+    return rows.list.eval(pl.element().drop_nans()).list.median().to_numpy()
