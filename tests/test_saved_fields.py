@@ -14,6 +14,7 @@ from hannan.learners import conformal
 from hannan.losses.forecast import LOG, SQUARE, ForecastLoss
 from hannan.reductions.auto import Auto
 from hannan.reductions.supervised import OnDense
+from hannan.state.format1_intervals import upgrade_trackers
 from hannan.state.format1_models import upgrade_caches, upgrade_models
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.method import Method
@@ -32,7 +33,7 @@ CASES = [*METHODS, "interval"]
 
 def fresh(case):
     if case == "interval":
-        return conformal.interval_tracker(0.8, LOSS), conformal.CACHE_SIZE
+        return conformal.interval_tracker([0.8], LOSS, by_horizon=True), conformal.cache_size([0.8])
     if case.startswith("linear"):
         return OnDense(METHODS[case].model(len(PRIOR))), 0
     return METHODS[case].forecaster(PRIOR.copy()), METHODS[case].cache_size
@@ -43,6 +44,7 @@ def run(case, restores):
     x, y = forecasts_and_outcomes(1, rows=50, gaps=True)
     x, y = np.delete(x, 25, axis=0), np.nan_to_num(np.delete(y, 25), nan=-3)
     y = y.round() % 3 if case.endswith("classes") else y
+    x = np.abs(np.nan_to_num(x)) if case == "interval" else x  # a forecast, an error, a horizon
     model, size = fresh(case)
     forecasts, caches = np.empty(len(y)), np.zeros((len(y), size))
 
@@ -86,6 +88,7 @@ def test_format_1_holds_every_saved_array_and_the_whole_cache():
     with zipfile.ZipFile(ROOT / "tests" / "saved" / "format-1" / "live.hannan") as archive:
         names = (name for name in archive.namelist() if name.endswith(".npy"))
         arrays = upgrade_models({n[:-4]: np.load(BytesIO(archive.read(n))) for n in names})
+    arrays = upgrade_trackers(arrays, "interval", by_horizon=False)
     for folder, case in ("model", "auto"), ("interval", "interval"):
         assert {f"{folder}/{name}" for name in saved_arrays(fresh(case)[0])} <= arrays.keys()
     caches = upgrade_caches("auto", False, arrays["rows/note"])
