@@ -12,6 +12,7 @@ from pytest import approx
 from support import ROOT, SHARED, needs_shared
 
 import hannan
+from hannan.engine.partitions import memory_limits, sources
 
 ROLES = {"target": "y", "time": "cutoff", "by": "item", "id": "step", "rule": "uniform"}
 WIDTH = pl.col("upper") - pl.col("lower")
@@ -76,7 +77,7 @@ def test_levels_are_nested_named_as_nixtla_does_and_audited(tmp_path):
     names += [f"forecast-hi-{n}" for n in (80, 81, 97.5)]
     assert (np.diff(out[names].to_numpy()) >= 0).all()
     inside = [out["y"].is_between(out[names[k]], out[names[-1 - k]]).mean() for k in (2, 1, 0)]
-    for found in audit.intervals, hannan.status(state).lifetime.intervals:
+    for found in audit.intervals, hannan.show_state(state).lifetime.intervals:
         assert [each.level for each in found] == sorted(levels)
         assert [each.coverage for each in found] == approx(inside)
     assert audit.interval.level == audit.to_dict()["interval"]["level"] == 0.8
@@ -96,31 +97,29 @@ def test_a_live_model_keeps_several_levels_through_a_file(tmp_path):
     assert_allclose([*model.intervals[0.5], *model.intervals[0.9]], last)
 
 
-def dated(table):
-    day = pl.date(2024, 1, 1) + pl.duration(days=pl.col("cutoff") + pl.col("step"))
-    return table.with_columns(day=day, step=pl.format("{} days", "step"))
-
-
 def test_a_given_horizon_counts_and_not_the_rows_place(tmp_path):
-    table = dated(windows(1, 120, 9).filter(pl.col("step").is_in([1, 9])))
-    table = table.filter((pl.col("cutoff") < 119) | (pl.col("step") == "9 days")).drop("cutoff")
-    options = {"time": "day", "horizon": "step", "by": "item", "rule": "uniform", "interval": 0.8}
+    rng, day, ahead = np.random.default_rng(2), np.arange(150).repeat(2), np.tile([1, 9], 150)
+    y = rng.normal(size=150).repeat(2)
+    table = pl.DataFrame({"day": day, "ahead": ahead, "y": y, "a": y + ahead * rng.normal(size=300)})
+    table = table.with_columns(pl.col("day").cast(pl.Date), ahead=pl.format("{} days", "ahead"))
+    options = {"time": "day", "horizon": "ahead", "rule": "uniform", "interval": 0.8}
     out = hannan.combine(table, "y", **options).to_frame()
-    near, _, far = out.select(WIDTH).to_series().tail(3)
-    assert far > 1.6 * near
+    near, far = out.select(WIDTH).to_series().tail(2)
+    assert 5 * near < far < 15 * near
     assert_frame_equal(hannan.combine(table, "y", state=tmp_path / "s", **options).to_frame(), out)
 
 
 @pytest.mark.parametrize("pool", [None, "item"])
-def test_states_and_partitions_give_the_intervals_of_one_run(pool, tmp_path):
+def test_states_and_partitions_give_the_intervals_of_one_run(pool, tmp_path, monkeypatch):
     table = with_own_intervals(windows(3, 8, 3)).sort("cutoff", "item", "step")
     options = ROLES | {"interval": [0.8, 0.95], "pool": pool, "delay": 1}
     whole = hannan.combine(table, **options).to_frame()
     days = [hannan.combine(rows, state=tmp_path / "s", **options) for rows in table.iter_slices(18)]
     assert_frame_equal(pl.concat(run.to_frame() for run in days), whole)
     table.write_parquet(tmp_path / "t.parquet")
-    parts = hannan.combine(tmp_path / "t.parquet", partitions=2, **options).to_frame()
-    assert_frame_equal(parts.lazy().collect(), whole, check_row_order=False)
+    monkeypatch.setattr(memory_limits, "CELLS_IN_MEMORY", 10)
+    monkeypatch.setattr(sources, "CELLS_TO_A_PARTITION", 300)
+    assert_frame_equal(hannan.combine(tmp_path / "t.parquet", **options).to_frame(), whole)
 
 
 def test_the_experts_own_intervals_give_the_first_width_unless_ignored():

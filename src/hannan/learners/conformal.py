@@ -10,7 +10,7 @@ from hannan.arrays import Floats, read_only
 from hannan.compiling import entry, inline, middle_two, part, saved
 from hannan.errors import InputError, require, require_positive
 from hannan.learners.coverage import OVERALL, SLOPES, Coverage, coverage
-from hannan.learners.recent_errors import LOG_HORIZON, SIZE, SPREAD, RecentErrors, recent_errors
+from hannan.learners.recent_errors import LOG_HORIZON, SIZE, SPREAD, WILD, RecentErrors, recent_errors
 from hannan.losses.forecast import LOG, PINBALL, ForecastLoss, difference
 
 Levels = float | Sequence[float] | None
@@ -18,8 +18,8 @@ Levels = float | Sequence[float] | None
 # A row's cache has each level's two ends, and then these notes.
 _EXPECTED, _ACCOUNT = 0, 1  # the error that past ones foretold, or 0; the horizon's account
 TURNS = 2  # the rows learned by the horizon's account and overall: the series', then the pool's
-_CIRCUMSTANCES = TURNS + 4
-_TERMS = _CIRCUMSTANCES + SLOPES  # how the circumstances differed from the usual ones
+CIRCUMSTANCES = TURNS + 4
+_TERMS = CIRCUMSTANCES + SLOPES  # how the circumstances differed from the usual ones
 _COEFFICIENTS = _TERMS + SLOPES  # theirs, and the horizon's constant
 NOTES = _COEFFICIENTS + SLOPES + 1
 
@@ -27,6 +27,7 @@ NOTES = _COEFFICIENTS + SLOPES + 1
 _PRIORS = (0.5, 0.25, 0.15, 0.0)
 _PRIOR_WEIGHTS = (20.0, 20.0, 5.0, 50.0)
 _ERROR_TO_A_DISTANCE = 2.5  # experts are nearer to each other than to the outcome
+_MOST_SHARED = 0.25  # a pool's misses may be one day's bad luck, many times over
 _ROUNDING = 2e-14
 
 
@@ -99,7 +100,7 @@ class IntervalTracker(NamedTuple):
                 for j in range(SLOPES):
                     taught.fit_term(j, notes[_TERMS + j], notes[_COEFFICIENTS + j], surprise)
                 taught.fit_term(SLOPES + account, 1.0, notes[_COEFFICIENTS + SLOPES], surprise)
-        self.recent.remember_error(error, expected, notes[_CIRCUMSTANCES:_TERMS])
+        self.recent.remember_error(error, expected, notes[CIRCUMSTANCES:_TERMS])
         if outcome < 0:
             self.floor[0] = -math.inf
 
@@ -108,7 +109,7 @@ class IntervalTracker(NamedTuple):
 
     def expect_error(self, pool: Coverage, row: Floats, notes: Floats) -> float:
         """The usual error, scaled for how this row differs from the usual one."""
-        now, terms = notes[_CIRCUMSTANCES:_TERMS], notes[_TERMS:_COEFFICIENTS]
+        now, terms = notes[CIRCUMSTANCES:_TERMS], notes[_TERMS:_COEFFICIENTS]
         now[SIZE], now[SPREAD], now[LOG_HORIZON] = abs(row[0]), row[1], math.log(max(row[2], 0.5))
         usual, exponent = self.recent.usual_error(), 0.0
         for j in range(SLOPES):
@@ -127,7 +128,7 @@ class IntervalTracker(NamedTuple):
             exponent += used * (terms[j] if j < SLOPES else 1.0)
         spread = self.recent.usual_circumstance(SPREAD, 0.0)
         if spread > 0:  # it counts as one more error
-            usual += (min(spread, 10 * usual) - usual) / (self.recent.error_count() + 1)
+            usual += (min(spread, WILD * usual) - usual) / (self.recent.error_count() + 1)
         return usual * math.exp(exponent)
 
     def correction(self, pool: Coverage, k: int, account: int) -> float:
@@ -135,7 +136,8 @@ class IntervalTracker(NamedTuple):
         level = self.levels[k]
         others = self.coverage.push_for(k, level, OVERALL)
         if self.is_pooled:
-            others += pool.push_for(k, level, account)
+            shared = pool.push_for(k, level, account) + pool.push_for(k, level, OVERALL)
+            others += min(max(shared, -_MOST_SHARED), _MOST_SHARED)
         push = self.coverage.push_for(k, level, account) + min(max(others, -1.0), 1.0)
         return math.exp(min(push, 50.0)) if push > 0 else max(1 + push, 0.0)
 

@@ -74,7 +74,7 @@ class MedianState(NamedTuple):
 
 @dataclass(frozen=True)
 class Median(ForecastRule):
-    """The median of the experts present, weighted by the prior if there is one. It learns nothing."""
+    """The median of the experts present, weighted by any prior. It learns nothing."""
 
     def forecaster(self, loss: ForecastLoss, prior: Floats) -> MedianState:
         return MedianState(prior, np.zeros(len(prior)))

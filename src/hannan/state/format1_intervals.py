@@ -27,4 +27,5 @@ def upgrade_interval_caches(caches: Floats) -> Floats:
     """Each row held the interval's ends, and the rows learned when it was given."""
     notes = np.zeros((len(caches), conformal.NOTES))
     notes[:, conformal.TURNS : conformal.TURNS + 2] = caches[:, 2:]
+    notes[:, conformal.CIRCUMSTANCES] = np.nan
     return np.hstack([caches[:, :2], notes])
