@@ -70,7 +70,7 @@ def test_a_series_larger_than_memory_runs_in_chunks(tmp_path, monkeypatch, count
     assert ours.overview() == whole.overview()
     found, wanted = ours.audit().to_dict(), whole.audit().to_dict()
     wanted["comparators"] = {name: wanted["comparators"][name] for name in found["comparators"]}
-    assert list(found["comparators"])[:2] == ["mean", "best_expert"]
+    assert list(found["comparators"])[:3] == ["mean", "median", "best_expert"]
     assert found.pop("guarantee")["verdict"] == wanted["guarantee"]["verdict"]
     assert_alike(found, {name: wanted[name] for name in found})
     assert ours.audit().bound == pytest.approx(whole.audit().bound)

@@ -10,7 +10,14 @@ from hannan.arrays import Floats, read_only
 from hannan.compiling import entry, inline, middle_two, part, saved
 from hannan.errors import InputError, require, require_positive
 from hannan.learners.coverage import OVERALL, SLOPES, Coverage, coverage
-from hannan.learners.recent_errors import LOG_HORIZON, SIZE, SPREAD, WILD, RecentErrors, recent_errors
+from hannan.learners.recent_errors import (
+    LOG_HORIZON,
+    SIZE,
+    SPREAD,
+    WILD,
+    RecentErrors,
+    recent_errors,
+)
 from hannan.losses.forecast import LOG, PINBALL, ForecastLoss, difference
 
 Levels = float | Sequence[float] | None
@@ -25,7 +32,7 @@ NOTES = _COEFFICIENTS + SLOPES + 1
 
 # For the forecast's size, the experts' spread, the horizon, and the horizon's constant.
 _PRIORS = (0.5, 0.25, 0.15, 0.0)
-_PRIOR_WEIGHTS = (20.0, 20.0, 5.0, 50.0)
+_PRIOR_WEIGHTS = (20.0, 20.0, 2.0, 50.0)
 _ERROR_TO_A_DISTANCE = 2.5  # experts are nearer to each other than to the outcome
 _MOST_SHARED = 0.25  # a pool's misses may be one day's bad luck, many times over
 _ROUNDING = 2e-14

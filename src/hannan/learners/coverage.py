@@ -44,7 +44,11 @@ class Coverage(NamedTuple):
         return self.debts[k, account] * min(step, _steadiest_step(level, crowd))
 
     def coefficient_of(self, term: int, prior: float, weight: float) -> float:
+        weight *= math.sqrt(self.crowd_of(term))  # rows that come together share their luck
         return (self.sums[term] + weight * prior) / (self.weights[term] + weight)
+
+    def crowd_of(self, term: int) -> float:
+        return 1 + self.waits[OVERALL if term < SLOPES else term - SLOPES]
 
     def count_row(self, account: int, learned_by_then: float) -> None:
         wait = self.rows_learned[account] - learned_by_then
@@ -53,7 +57,7 @@ class Coverage(NamedTuple):
 
     def fit_term(self, term: int, value: float, used: float, surprise: float) -> None:
         """Average the coefficients that would have been right. Late rows cannot overshoot so."""
-        kept = 1 - (1 - _MEMORY) / (1 + self.waits[OVERALL if term < SLOPES else term - SLOPES])
+        kept = 1 - (1 - _MEMORY) / self.crowd_of(term)
         self.sums[term] = kept * self.sums[term] + value * (used * value + surprise)
         self.weights[term] = kept * self.weights[term] + value * value
 

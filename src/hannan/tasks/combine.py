@@ -35,7 +35,10 @@ class Combine(Weighing):
         if not self._levels:
             return super().predict(learners, earlier, wanted)
         batch, resumes, ends = learners.batch, len(earlier.predictions) > 0, 2 * len(self._levels)
-        tracker, size = tracker_for(self._levels, self.loss, batch), conformal.cache_size(self._levels)
+        tracker, size = (
+            tracker_for(self._levels, self.loss, batch),
+            conformal.cache_size(self._levels),
+        )
         own, noted = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
         noted = noted if resumes else np.empty((len(batch), ends))
         outputs = super().predict(learners, earlier._replace(caches=own), wanted)

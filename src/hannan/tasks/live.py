@@ -121,7 +121,9 @@ class Combiner:
         if ticket.forecast == math.inf:
             roster.read(forecasts)  # which names the number that is past the limit
         if self._tracker is not None:
-            predict_one(self._tracker, conformal.single_row(ticket.forecast, ticket.row), ticket.interval)
+            predict_one(
+                self._tracker, conformal.single_row(ticket.forecast, ticket.row), ticket.interval
+            )
         self._is_fresh = key is None
         if key is None:
             self._spare, self._unkeyed = self._unkeyed, ticket
