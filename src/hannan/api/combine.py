@@ -69,7 +69,7 @@ class _Request(ExpertRequest):
     def task(self, loss: ForecastLoss, batch: Batch) -> Combine:
         method = Method(self.rule, loss, self.gradient, pooled=bool(self.pool))
         return Combine(
-            rule_name=self.rule_name, method=method, prior=self.prior, interval=self.interval
+            rule_name=self.rule_name, method=method, prior=self.prior, intervals=self.interval
         )
 
 

@@ -34,8 +34,8 @@ def combine(
     loss: options.Loss = None,
     quantile: options.Quantile = None,
     interval: Annotated[
-        float | None,
-        options.option("LEVEL", "Add an interval that covers this share, such as 0.9."),
+        list[float] | None,
+        options.option("LEVEL", "Add an interval that covers this share, such as 0.9. Repeatable."),
     ] = None,
     rule: options.Rule = "auto",
     gradient: Annotated[

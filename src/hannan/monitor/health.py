@@ -89,7 +89,7 @@ def health_of(watched: Watched) -> Health:
         [batch.names[k] for k in signs.experts],
         watched.target or "outcome",
         None if batch.timing.time is None else watched.clock,
-        getattr(watched.task, "interval", None),
+        min(getattr(watched.task, "intervals", ()), default=None),
         is_resumed,
     )
 
@@ -156,7 +156,7 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
     paid = {"rows": np.ones(len(rows)), "mean": _losses(loss, levels, signs.mean, outcomes)}
     paid["ours"] = _losses(loss, levels, signs.forecasts, outcomes)
     issued = watched.issued
-    if getattr(watched.task, "interval", None):
+    if getattr(watched.task, "intervals", ()):  # the narrowest is watched
         paid["missed"] = (outcomes < issued[rows, 1]) | (outcomes > issued[rows, 2])
     elif issued.shape[1] > 1:  # a probability for each class
         chosen = issued[rows, np.nan_to_num(outcomes).astype(int)]

@@ -159,9 +159,14 @@ class Audit:
     experts: dict[Any, ExpertRecord] = field(default_factory=dict)
     quantiles: list[QuantileRecord] | None = None
     weighted_interval_score: float | None = None  # twice the mean pinball loss over several levels
-    interval: IntervalRecord | None = None
+    intervals: list[IntervalRecord] | None = None  # by rising level
     targets: dict[str, "Audit"] | None = None  # each by itself, if a hub has several
     lifetime: "Audit | None" = None  # if the run went on from a state; the guarantee is then its
+
+    @property
+    def interval(self) -> IntervalRecord | None:
+        """The only one, or the narrowest."""
+        return self.intervals[0] if self.intervals else None
 
     @property
     def comparator(self) -> str:
@@ -183,7 +188,8 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, without the fields that do not apply. Infinity becomes None."""
-        return as_plain_data(self)
+        found = as_plain_data(self)
+        return found | ({"interval": found["intervals"][0]} if self.intervals else {})
 
 
 def as_plain_data(record: Any) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """How well quantiles and intervals cover the outcomes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hannan.arrays import Floats
@@ -23,13 +25,20 @@ def quantile_records(scored: Scored, series_losses: Floats) -> list[QuantileReco
     ]
 
 
-def interval_record(
-    level: float, lower: Floats, upper: Floats, outcomes: Floats
-) -> IntervalRecord | None:
-    scored = ~np.isnan(lower) & ~np.isnan(outcomes)
-    if not scored.any():
+def interval_terms(ends: Floats, outcomes: Floats) -> Floats:
+    """(levels, 3, rows): whether an interval covered, its width, and the distance outside it."""
+    lower, upper = ends.T[::2], ends.T[1::2]
+    outside = np.maximum(np.maximum(lower - outcomes, outcomes - upper), 0)
+    return np.stack([outside == 0, upper - lower, outside], axis=1)
+
+
+def interval_records(
+    levels: Sequence[float], rows: int, totals: Floats
+) -> list[IntervalRecord] | None:
+    """`totals` are the sums of those terms over the rows."""
+    if not (rows and levels):
         return None
-    outside = np.maximum(np.maximum(lower - outcomes, outcomes - upper)[scored], 0)
-    width = float((upper - lower)[scored].mean())
-    score = width + 2 / (1 - level) * float(outside.mean())
-    return IntervalRecord(level, len(outside), float((outside == 0).mean()), width, score)
+    return [
+        IntervalRecord(level, rows, covered, width, width + 2 / (1 - level) * outside)
+        for level, (covered, width, outside) in zip(levels, (totals / rows).tolist(), strict=True)
+    ]

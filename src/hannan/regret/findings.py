@@ -67,7 +67,7 @@ def _both_audits(first: Audit, second: Audit) -> Audit:
         experts=_by_key(_both_experts, first.experts, second.experts),
         quantiles=[quantiles[level] for level in sorted(quantiles)] or None,
         weighted_interval_score=None if scores == (None, None) else 2 * loss / rows,
-        interval=_either(_both_intervals, first.interval, second.interval),
+        intervals=_either(_both_intervals, first.intervals, second.intervals),
     )
 
 
@@ -95,8 +95,9 @@ def _both_quantiles(first: QuantileRecord, second: QuantileRecord) -> QuantileRe
     return replace(_averaged(first, second, "coverage"), loss=first.loss + second.loss)
 
 
-def _both_intervals(first: IntervalRecord, second: IntervalRecord) -> IntervalRecord:
-    return _averaged(first, second, "coverage", "mean_width", "score")
+def _both_intervals(*sides: list[IntervalRecord]) -> list[IntervalRecord]:
+    pairs = zip(*sides, strict=True)
+    return [_averaged(first, second, "coverage", "mean_width", "score") for first, second in pairs]
 
 
 def _averaged(first: Any, second: Any, *means: str) -> Any:

@@ -11,7 +11,7 @@ from hannan.arrays import Floats, Ints
 from hannan.losses.forecast import ITSELF, LOG
 from hannan.regret.audit import Comparator, ExpertRecord, Questions, Stretch
 from hannan.regret.mixes import best_mixes
-from hannan.regret.scored import Scored, Tally
+from hannan.regret.scored import Scored, Tally, has_median, medians, row_losses
 from hannan.regret.switching import best_path, least_losses
 
 
@@ -43,10 +43,10 @@ def compare(
         path = [Stretch(t, names[k]) for t, k in zip(rounds, picks.experts, strict=True)]
         return replace(found, path=path)
 
-    found = {
-        "mean": losing(totals.mean.sum()),
-        "best_expert": best_expert(totals.standings, loss, names),
-    }
+    found = {"mean": losing(totals.mean.sum())}
+    if has_median(scored.losses):
+        found["median"] = losing(row_losses(scored, medians(scored)[:, None]).sum())
+    found["best_expert"] = best_expert(totals.standings, loss, names)
     for name, convex in mixes_that_apply(scored).items():
         mixes = best_mixes(scored.losses, scored.experts, scored.outcomes, scored.bounds, convex)
         weights = dict(zip(names, mixes.weights[0].tolist(), strict=True)) if alone else None

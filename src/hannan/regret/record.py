@@ -11,24 +11,25 @@ from hannan.regret.audit import (
     Comparator,
     ExpertRecord,
     Guarantee,
-    IntervalRecord,
     QuantileRecord,
 )
+from hannan.regret.calibration import interval_records, interval_terms
 from hannan.regret.forecasts import best_expert
-from hannan.regret.scored import Scored, row_losses, tally
+from hannan.regret.scored import Scored, medians, row_losses, tally
 
 Record = dict[str, Any]  # arrays by their names in a state file, with the series first
 
 # The columns of "record/totals". `AVERAGE` is that of the experts' own losses.
-ROWS, RUN, MEAN, MEDIAN, AVERAGE, AT_OR_BELOW, COVERED, WIDTH, OUTSIDE = range(9)
+ROWS, RUN, MEAN, MEDIAN, AVERAGE, AT_OR_BELOW = range(6)
 # The layers of "record/experts", each on the expert's own rows. The last two are its loss minus
 # the mean's and minus the average expert's, which are 0 for one that is yet to come.
 _ROWS, _OWN, _RUN, _OVER_MEAN, _OVER_AVERAGE = range(5)
 
 
-def empty_record(series: int, experts: int) -> Record:
+def empty_record(series: int, experts: int, intervals: int) -> Record:
     return {
-        "record/totals": np.zeros((series, 9)),
+        "record/totals": np.zeros((series, 6)),
+        "record/intervals": np.zeros((series, intervals, 3)),
         "record/experts": np.zeros((series, 5, experts)),
         "record/unknown_past": np.zeros(series, dtype=bool),
     }
@@ -40,29 +41,36 @@ def with_unknown_past(record: Record) -> Record:
     return record | {marks: np.ones_like(record[marks])} if marks in record else record
 
 
-def with_rows(record: Record, scored: Scored, ends: Floats, interval: float | None) -> Record:
+def with_rows(record: Record, scored: Scored, ends: Floats) -> Record:
     """`ends` are those of the scored rows' intervals."""
     found, outcomes, count = tally(scored), scored.outcomes, len(scored.bounds) - 1
     series = np.arange(count).repeat(np.diff(scored.bounds))
     by_row = {
         ROWS: None,
-        MEDIAN: row_losses(scored, _medians(scored.experts)[:, None])[:, 0],
+        MEDIAN: row_losses(scored, medians(scored)[:, None])[:, 0],
         AT_OR_BELOW: outcomes <= scored.forecasts,
     }
-    if interval is not None:
-        outside = np.maximum(np.maximum(ends[:, 0] - outcomes, outcomes - ends[:, 1]), 0)
-        by_row |= {COVERED: outside == 0, WIDTH: ends[:, 1] - ends[:, 0], OUTSIDE: outside}
-    totals = record["record/totals"].copy()
+    totals, intervals = record["record/totals"].copy(), record["record/intervals"].copy()
+    for k, terms in enumerate(interval_terms(ends, outcomes)):
+        intervals[:, k] += np.column_stack([np.bincount(series, each, count) for each in terms])
     for column, values in by_row.items():
         totals[:, column] += np.bincount(series, values, count)
     totals[:, [RUN, MEAN, AVERAGE]] += np.column_stack([found.run, found.mean, found.average])
     leads = found.filled - found.mean[:, None], found.judged - found.average[:, None]
     experts = np.stack([found.rows, found.own, found.run_on_own, *leads], axis=1)
-    return record | {"record/totals": totals, "record/experts": record["record/experts"] + experts}
+    return record | {
+        "record/totals": totals,
+        "record/intervals": intervals,
+        "record/experts": record["record/experts"] + experts,
+    }
 
 
 def audit_of(
-    record: Record, names: Sequence[Hashable], levels: Floats | None, interval: float | None
+    record: Record,
+    names: Sequence[Hashable],
+    levels: Floats | None,
+    intervals: Sequence[float],
+    has_median: bool,
 ) -> Audit:
     """`levels` are the series' quantile levels. The other comparators need the rows themselves."""
     by_series, experts = record["record/totals"], record["record/experts"]
@@ -71,11 +79,12 @@ def audit_of(
     filled = experts[:, _OVER_MEAN] + by_series[:, [MEAN]]
     standings = np.stack([experts[:, _ROWS], filled, experts[:, _OVER_AVERAGE]], axis=1)
     several_levels = levels is not None and np.ptp(levels) > 0
+    plain = {"mean": MEAN, "median": MEDIAN} if has_median else {"mean": MEAN}
     return Audit(
         loss=loss,
         scored_rows=count,
         comparators={
-            "mean": Comparator(totals[MEAN], loss - totals[MEAN]),
+            **{name: Comparator(totals[k], loss - totals[k]) for name, k in plain.items()},
             "best_expert": best_expert(standings, loss, names),
         },
         guarantee=Guarantee("none claimed"),
@@ -85,7 +94,7 @@ def audit_of(
         },
         quantiles=None if levels is None or not count else _quantiles(by_series, levels),
         weighted_interval_score=2 * loss / count if several_levels and count else None,
-        interval=_interval(totals, interval) if interval and count else None,
+        intervals=interval_records(intervals, count, record["record/intervals"].sum(axis=0)),
     )
 
 
@@ -99,19 +108,3 @@ def _quantiles(by_series: Floats, levels: Floats) -> list[QuantileRecord]:
         for level, own in sums.items()
         if own[ROWS]
     ]
-
-
-def _interval(totals: list[float], level: float) -> IntervalRecord:
-    covered, width, outside = (
-        totals[column] / totals[ROWS] for column in (COVERED, WIDTH, OUTSIDE)
-    )
-    return IntervalRecord(
-        level, int(totals[ROWS]), covered, width, width + 2 / (1 - level) * outside
-    )
-
-
-def _medians(experts: Floats) -> Floats:
-    """NumPy's own `nanmedian` is slow on short rows."""
-    ordered, present = np.sort(experts, axis=1), (~np.isnan(experts)).sum(axis=1)
-    rows = np.arange(len(experts))
-    return (ordered[rows, (present - 1) // 2] + ordered[rows, present // 2]) / 2

@@ -23,7 +23,7 @@ from hannan.regret.linear.labelled import (
     surprise,
 )
 from hannan.regret.mixes import best_mixes
-from hannan.regret.scored import Scored, row_losses, tally
+from hannan.regret.scored import Scored, medians, row_losses, tally
 
 
 class Payments(NamedTuple):
@@ -61,6 +61,8 @@ def expert_payments(
 
     mean = np.concatenate([np.nanmean(scored.experts[at], axis=1) for at in blocks(scored.experts)])
     rivals = {"mean": losing(mean)[:, 0], "best_expert": expert_picks(totals).paid(by_round)}
+    if "median" in wanted:
+        rivals["median"] = losing(medians(scored))[:, 0]
     for name, convex in mixes_that_apply(scored).items():
         rivals[name] = losing(_mix(scored, mean, wanted[name].weights, convex))[:, 0]
     if "best_per_segment" in wanted:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints, read_only
-from hannan.compiling import at, entry
-from hannan.losses.forecast import ForecastLoss
+from hannan.compiling import at, entry, middle_two
+from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.protocol.schedule import Schedule
 from hannan.protocol.spans import Span
 from hannan.reductions.mixture import charge
@@ -117,6 +117,29 @@ def _add_up(scored: Scored, totals: Tally) -> None:
         for k in range(len(own)):
             judged[k] += own[k]
         totals.round_bounds[s + 1] = now + 1
+
+
+def has_median(loss: ForecastLoss) -> bool:
+    """Nobody could have paid the median of some losses: only hindsight shows whose it is."""
+    return bool(np.all(loss.kind != ITSELF))
+
+
+def medians(scored: Scored) -> Floats:
+    """Of each row's experts. NumPy's own `nanmedian` is slow on short rows."""
+    found = np.empty(len(scored.experts))
+    _find_medians(scored.experts, np.empty(scored.experts.shape[1]), found)
+    return found
+
+
+@entry
+def _find_medians(experts: Floats, work: Floats, found: Floats) -> None:
+    for t in range(len(experts)):
+        present = 0
+        for k in range(len(work)):
+            work[present] = experts[t, k]
+            present += not math.isnan(experts[t, k])
+        lower, upper = middle_two(work[:present]) if present else (math.nan, math.nan)
+        found[t] = (lower + upper) / 2
 
 
 def regrets_of(scored: Scored, on_gradient: bool) -> tuple[Floats, Floats]:

@@ -95,7 +95,7 @@ def findings(story: Story, experts: list[Expert], ranking: SeriesRanking | None)
         yield f"The run beat the {naive} in {better:,} of {len(ranking.series):,} series{how}."
     if story.history and len(experts) > 1 and story.history.weighed.any():
         yield _carriers(story.history, experts)
-    if interval := audit.interval:
+    for interval in audit.intervals or ():
         yield f"The {interval.level * 100:g}% interval held {interval.coverage:.1%} of outcomes."
     yield from sentences.switching(overview, audit)
 

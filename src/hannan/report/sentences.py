@@ -56,11 +56,13 @@ def coverage(audit: Audit) -> Iterable[str]:
     if audit.quantiles:
         shares = [f"{each.coverage:.1%} for {each.level:g}" for each in audit.quantiles]
         yield f"Outcomes at or below the quantile: {some(shares)}."
-    if interval := audit.interval:
+    for interval in audit.intervals or ():
+        promise = " It promises that share in the long run, and not for each row."
         yield (
             f"The {interval.level * 100:g}% interval covered {interval.coverage:.1%} of outcomes, "
-            f"with a mean width of {figure(interval.mean_width)}. It promises that share in the "
-            "long run, and not for each row."
+            f"with a mean width of {figure(interval.mean_width)}."
+            + promise
+            * (interval is audit.interval)
         )
 
 

@@ -87,7 +87,7 @@ def loss_grid(status: Status) -> Grid | None:
 def about_losses(status: Status) -> Iterable[str]:
     for label, losses in _periods(status).items():
         notes = [counted(losses.rows, "scored row")]
-        if found := losses.interval:
+        for found in losses.intervals or ():
             notes.append(f"the {found.level * 100:g}% interval covered {found.coverage:.1%}")
         if losses.quantiles:
             shares = [f"{each.coverage:.1%} for {each.level:g}" for each in losses.quantiles]

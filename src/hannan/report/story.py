@@ -35,7 +35,7 @@ class History:
     experts: Floats | None = None  # NaN where absent
     weights: Floats | None = None  # NaN in a row that an earlier run forecast
     offsets: Floats | None = None
-    intervals: Floats | None = None  # (rows, 2)
+    intervals: Floats | None = None  # each level's lower and upper end, the narrowest first
     probabilities: Floats | None = None  # (rows, classes); the outcomes are then positions
 
     @cached_property

@@ -11,6 +11,7 @@ from hannan.regret.audit import Audit
 _NAMES_SHOWN = 30
 _RIVALS = {
     "mean": "plain mean",
+    "median": "median",
     "best_expert": "best expert",
     "best_convex": "best convex mix",
     "best_linear": "best linear mix",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hannan.errors import InputError
+from hannan.learners.conformal import interval_levels
 from hannan.losses.forecast import ITSELF, ForecastLoss, forecast_loss
 from hannan.losses.label import label_loss
 from hannan.names import loose_name
@@ -27,7 +28,7 @@ def task_of(settings: Mapping[str, Any]) -> Resumable:
         )
     loss = forecast_loss(settings["loss"], 0.5 if isinstance(level, str) else level)
     method = Method(rule_of(settings), loss, settings["gradient"], bool(settings["pool"]))
-    return Combine(rule_name=name, method=method, interval=settings["interval"])
+    return Combine(rule_name=name, method=method, intervals=interval_levels(settings["interval"]))
 
 
 def rule_of(settings: Mapping[str, Any]) -> Rule:

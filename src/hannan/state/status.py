@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from hannan.regret.audit import ExpertRecord, Guarantee, IntervalRecord, QuantileRecord, Questions
+from hannan.regret.findings import Findings
 from hannan.state.job import Job
 from hannan.state.settings import task_of
 from hannan.state.state import State
-from hannan.state.survey import Period, SeriesRecord, Survey
+from hannan.state.survey import SeriesRecord, Survey
 from hannan.tables.moments import Moment
 from hannan.tasks.allocate import Allocate
 from hannan.tasks.weighing import Weighing
@@ -21,7 +22,7 @@ class Losses:
     rows: int
     loss: float
     rivals: dict[str, float]  # the losses of "mean", "median" and "best_constant", where they apply
-    interval: IntervalRecord | None
+    intervals: list[IntervalRecord] | None
     quantiles: list[QuantileRecord] | None
 
 
@@ -83,10 +84,10 @@ class Status:
             unlearned=found.unlearned,
             experts={name: _expert(name, job, found) for name in job.names if weighs},
             features=None if weighs else job.names,
-            lifetime=_losses(found.lifetime, command),
+            lifetime=_losses(found.lifetime),
             record_is_whole=found.is_whole,
-            recent=_losses(found.recent, command),
-            guarantee=found.lifetime.findings.conclude(Questions()).guarantee
+            recent=_losses(found.recent),
+            guarantee=found.lifetime.conclude(Questions()).guarantee
             if found.lifetime
             else Guarantee("none claimed"),
             series_behind_mean=found.series_behind_mean,
@@ -101,7 +102,7 @@ def _text(moment: Moment | None) -> str | None:
 def _expert(name: str, job: Job, found: Survey) -> ExpertStatus:
     nothing = ExpertRecord(0, 0.0, 0.0)
     lifetime, recent = (
-        period.findings.audit.experts.get(name, nothing) if period else nothing
+        period.audit.experts.get(name, nothing) if period else nothing
         for period in (found.lifetime, found.recent)
     )
     weight = found.weights.get(name, 0.0) / found.weighed if found.weighed else None
@@ -109,11 +110,9 @@ def _expert(name: str, job: Job, found: Survey) -> ExpertStatus:
     return ExpertStatus(weight, last_seen, name in job.retired, lifetime, recent)
 
 
-def _losses(period: Period | None, command: str) -> Losses | None:
-    if period is None or not (audit := period.findings.audit).scored_rows:
+def _losses(period: Findings | None) -> Losses | None:
+    if period is None or not (audit := period.audit).scored_rows:
         return None
-    naive = "best_constant" if command == "learn" else "mean"
-    rivals = {naive: audit.comparators[naive].loss}
-    if command == "combine":  # nobody could have paid the median of losses
-        rivals["median"] = period.median
-    return Losses(audit.scored_rows, audit.loss, rivals, audit.interval, audit.quantiles)
+    naive = "mean", "median", "best_constant"
+    rivals = {name: each.loss for name, each in audit.comparators.items() if name in naive}
+    return Losses(audit.scored_rows, audit.loss, rivals, audit.intervals, audit.quantiles)

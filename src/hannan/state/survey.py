@@ -1,14 +1,13 @@
 """What a state says of its job. The surveys of its partitions add up."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from hannan.arrays import Flags
 from hannan.regret.audit import Questions
 from hannan.regret.findings import Findings
-from hannan.regret.record import MEAN, MEDIAN, ROWS, RUN
+from hannan.regret.record import MEAN, ROWS, RUN
 from hannan.state.job import Job
 from hannan.state.lifetime import lifetime_record
 from hannan.state.replay import Replay
@@ -32,14 +31,6 @@ class SeriesRecord:
     mean: float
 
 
-class Period(NamedTuple):
-    findings: Findings
-    median: float = 0.0  # the loss of the experts' median
-
-    def plus(self, other: "Period") -> "Period":
-        return Period(self.findings + other.findings, self.median + other.median)
-
-
 @dataclass
 class Survey:
     series: int = 0
@@ -53,8 +44,8 @@ class Survey:
     last_seen: dict[str, Moment] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)  # summed over `weighed` series
     weighed: int = 0
-    lifetime: Period | None = None
-    recent: Period | None = None
+    lifetime: Findings | None = None
+    recent: Findings | None = None
     is_whole: bool = True  # whether the lifetime record began with the job
     series_behind_mean: int = 0
     worst_series: list[SeriesRecord] = field(default_factory=list)
@@ -80,7 +71,7 @@ class Survey:
         elif recent.any():
             outputs = Outputs(journal.issued[recent], journal.issued[recent, 0])
             found = task.findings(state.batch(recent), outputs, Questions())
-            self.recent = _joined(self.recent, Period(found))
+            self.recent = _joined(self.recent, found)
 
     def _add_times(self, state: State, waiting: Flags) -> None:
         journal = state.journal
@@ -103,14 +94,13 @@ class Survey:
             self.weights[name] = self.weights.get(name, 0.0) + total
 
         record = lifetime_record(task, state)
-        median = float(record["record/totals"][:, MEDIAN].sum())
-        self.lifetime = _joined(self.lifetime, Period(task.lifetime(record, series), median))
+        self.lifetime = _joined(self.lifetime, task.lifetime(record, series))
         self.is_whole &= not record["record/unknown_past"].any()
         if not recent.any():
             return
         record = task.record_of(state.batch(recent), state.journal.issued[recent])
         found, totals = Findings(task.audit_of(record, series)), record["record/totals"]
-        self.recent = _joined(self.recent, Period(found, float(totals[:, MEDIAN].sum())))
+        self.recent = _joined(self.recent, found)
         if state.series_keys is None:
             return
         excess = totals[:, RUN] - totals[:, MEAN]
@@ -125,5 +115,5 @@ class Survey:
         del self.worst_series[_SERIES_NAMED:]
 
 
-def _joined(so_far: Period | None, more: Period) -> Period:
-    return so_far.plus(more) if so_far else more
+def _joined(so_far: Findings | None, more: Findings) -> Findings:
+    return so_far + more if so_far else more

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from hannan.arrays import blocks
 from hannan.learners import conformal
 from hannan.protocol.driver import Detail
 from hannan.regret.audit import Questions
-from hannan.regret.calibration import interval_record
+from hannan.regret.calibration import interval_records, interval_terms
 from hannan.regret.findings import Findings
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.intervals import interval_columns, tracker_for, tracker_rows
@@ -26,18 +25,20 @@ class Combine(Weighing):
 
     @property
     def sizes(self) -> tuple[int, int]:
-        return len(self.columns(False)), self.method.cache_size + conformal.cache_size(self._levels)
+        return len(self.columns(False)), self.method.cache_size + conformal.cache_size(
+            self.intervals
+        )
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | {"interval": conformal.as_setting(self._levels)}
+        return super().settings() | {"interval": conformal.as_setting(self.intervals)}
 
     def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
-        if not self._levels:
+        if not self.intervals:
             return super().predict(learners, earlier, wanted)
-        batch, resumes, ends = learners.batch, len(earlier.predictions) > 0, 2 * len(self._levels)
+        batch, resumes, ends = learners.batch, len(earlier.predictions) > 0, 2 * len(self.intervals)
         tracker, size = (
-            tracker_for(self._levels, self.loss, batch),
-            conformal.cache_size(self._levels),
+            tracker_for(self.intervals, self.loss, batch),
+            conformal.cache_size(self.intervals),
         )
         own, noted = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
         noted = noted if resumes else np.empty((len(batch), ends))
@@ -49,21 +50,22 @@ class Combine(Weighing):
         return outputs._replace(issued=np.hstack([outputs.issued, noted[:, :ends]]), caches=caches)
 
     def untaught(self, learners: Learners) -> Learned:
-        if not self._levels:
+        if not self.intervals:
             return super().untaught(learners)
-        tracker = tracker_for(self._levels, self.loss, learners.batch)
+        tracker = tracker_for(self.intervals, self.loss, learners.batch)
         return super().untaught(learners) | learners.untaught([tracker], "intervals")
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         found = super().findings(batch, outputs, asked)
-        if self.interval is None:
+        if not self.intervals:
             return found
-        _, lower, upper = outputs.issued.T
-        record = interval_record(self.interval, lower, upper, batch.scored_outcomes)
-        return replace(found, audit=replace(found.audit, interval=record))
+        scored = ~np.isnan(outputs.forecasts) & ~np.isnan(batch.scored_outcomes)
+        terms = interval_terms(outputs.issued[scored, 1:], batch.scored_outcomes[scored])
+        records = interval_records(self.intervals, int(scored.sum()), terms.sum(axis=2))
+        return replace(found, audit=replace(found.audit, intervals=records))
 
     def columns(self, weighed: bool) -> Sequence[str]:
-        return ["forecast", *interval_columns(self._levels), *["offset"] * weighed]
+        return ["forecast", *interval_columns(self.intervals), *["offset"] * weighed]
 
     def column(self, name: str, batch: Batch, outputs: Outputs) -> Any:
         if name != "offset":
@@ -76,7 +78,3 @@ class Combine(Weighing):
 
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects or batch.targets is not None
-
-    @cached_property
-    def _levels(self) -> tuple[float, ...]:
-        return conformal.interval_levels(self.interval)

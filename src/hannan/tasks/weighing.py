@@ -19,7 +19,7 @@ from hannan.regret.findings import Findings
 from hannan.regret.record import audit_of, empty_record, with_rows
 from hannan.regret.revisions import unless_revised
 from hannan.regret.running import Payments, expert_payments
-from hannan.regret.scored import Scored
+from hannan.regret.scored import Scored, has_median
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.method import Method
@@ -33,7 +33,7 @@ class Weighing(Resumable):
     rule_name: str
     method: Method
     prior: Prior = None
-    interval: float | None = None
+    intervals: Sequence[float] = ()  # their levels, rising
     restarts: Sequence[int] = ()  # rounds before which every series starts afresh
     has_weights = True
 
@@ -76,7 +76,7 @@ class Weighing(Resumable):
     ) -> tuple[Learned, Floats]:
         record = self._empty_record(batch) | record
         scored = Scoring(self.loss, batch).scored(outputs.forecasts)
-        longer = with_rows(record, scored, outputs.issued[scored.rows, 1:], self.interval)
+        longer = with_rows(record, scored, outputs.issued[scored.rows, 1:])
         if not (evidence := self._evidence(batch)):
             return longer, np.zeros(meanwhile.shape)
         rows = outputs.predictions[scored.rows], self._members(outputs, scored)
@@ -87,13 +87,13 @@ class Weighing(Resumable):
     def record_of(self, batch: Batch, issued: Floats) -> Learned:
         """The losses of these rows alone."""
         scored = Scoring(self.loss, batch).scored(issued[:, 0])
-        empty = empty_record(batch.series_count, len(batch.names))
-        return with_rows(empty, scored, issued[scored.rows, 1:], self.interval)
+        empty = empty_record(batch.series_count, len(batch.names), len(self.intervals))
+        return with_rows(empty, scored, issued[scored.rows, 1:])
 
     def audit_of(self, record: Learned, batch: Batch) -> Audit:
         """`batch` has the record's series, and need have no rows."""
         levels = Scoring(self.loss, batch).levels if self.loss.kind == PINBALL else None
-        return audit_of(record, batch.names, levels, self.interval)
+        return audit_of(record, batch.names, levels, self.intervals, has_median(self.loss))
 
     def lifetime(self, record: Learned, batch: Batch) -> Findings:
         """The audit of a job's whole life, with the rule's claim about it."""
@@ -155,7 +155,8 @@ class Weighing(Resumable):
 
     def _empty_record(self, batch: Batch) -> Learned:
         evidence, series = self._evidence(batch), batch.series_count
-        return empty_record(series, len(batch.names)) | (evidence.empty(series) if evidence else {})
+        record = empty_record(series, len(batch.names), len(self.intervals))
+        return record | (evidence.empty(series) if evidence else {})
 
     def _members(self, outputs: Outputs, scored: Scored) -> Floats:
         """The forecasts that a top-level combiner chose among, if they were kept."""

@@ -8,11 +8,12 @@ from hannan.report.story import History, Story
 
 
 def quantile_chart(story: Story) -> Chart | None:
-    records = story.audit.quantiles or []
+    records = story.audit.quantiles or story.audit.intervals or []
     if len(records) < 2:
         return None
     levels, covered = np.array([(each.level, each.coverage) for each in records]).T
-    caption = "The share of outcomes at or below each quantile."
+    where = "at or below each quantile" if story.audit.quantiles else "inside each interval"
+    caption = f"The share of outcomes {where}."
     return Chart("Coverage by level", caption, *share_against(levels, covered, "level"), 2.6)
 
 

@@ -68,8 +68,9 @@ def forecast_chart(story: Story, history: History, ranking: SeriesRanking | None
 
 def _forecast_keys(story: Story, history: History) -> list[Key]:
     if history.levels is None:
-        interval, levels = story.audit.interval, story.overview.quantiles
-        band = [Key(f"{interval.level * 100:g}% interval", BAND)] if interval else []
+        intervals, levels = story.audit.intervals or [], story.overview.quantiles
+        shaded = zip(intervals, _shades(len(intervals))[::-1], strict=True)
+        band = [Key(f"{each.level * 100:g}% interval", shade) for each, shade in shaded]
         return [Key(f"{levels[0]:g} quantile" if levels else "forecast", RUN, "line"), *band]
     middle, pairs = _fan(history.levels)
     shades = zip(pairs, _shades(len(pairs)), strict=True)
@@ -102,7 +103,7 @@ def _trace(history: History, series: int) -> Trace:
     known = x, clock.spells[steps], history.outcomes[one_each]
     if (levels := history.levels) is None:
         ends = np.empty((len(x), 0)) if history.intervals is None else history.intervals[one_each]
-        bands = ends.reshape(len(x), ends.shape[1] // 2, 2)
+        bands = ends.reshape(len(x), ends.shape[1] // 2, 2)[:, ::-1]
         return Trace(*known, history.forecasts[one_each], bands)
 
     def quantile(level: float) -> Floats:
