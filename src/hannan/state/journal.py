@@ -80,7 +80,7 @@ class Journal(NamedTuple):
 
     def with_cells(self, cells: Ints) -> "Journal":
         single, issued, inputs = np.hsplit(cells[:, 1:].view(float), [2, 2 + self.issued.shape[1]])
-        changed = cells[:, 0], *single.T, issued, inputs
+        changed = cells[:, 0], single[:, 0], single[:, 1], issued, inputs
         return Journal(*self[:4], *map(np.ascontiguousarray, changed))
 
 
