@@ -189,7 +189,7 @@ def interval_levels(interval: Any) -> tuple[float, ...]:
     levels = list(interval)
     for level in levels:
         require_positive(interval=level)
-        require(level < 1, "interval", level, "a share below 1, such as 0.9")
+        require(level is not None and level < 1, "interval", level, "a share below 1, such as 0.9")
     return tuple(sorted({float(level) for level in levels}))
 
 
