@@ -124,8 +124,9 @@ def test_series_are_independent(options):
 
 def test_the_first_forecast_is_the_priors_mean(options):
     x, y = np.array([[10.0, 20, 60]]), [5.0]
-    assert forecast(x, y, **options)[0] == pytest.approx(30)
-    assert forecast(x, y, prior=[6, 3, 1], **options)[0] == pytest.approx(18)
+    plain, weighted = (20, 10) if options["rule"] == "median" else (30, 18)
+    assert forecast(x, y, **options)[0] == pytest.approx(plain)
+    assert forecast(x, y, prior=[6, 3, 1], **options)[0] == pytest.approx(weighted)
 
 
 def test_a_nan_does_not_poison_later_forecasts(options):

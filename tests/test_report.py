@@ -161,7 +161,8 @@ def test_every_running_regret_ends_at_the_audits(kind, tmp_path):
     audit, drawn = run.audit(**asked), panels(run, "regret", **asked)
     guarantee = drawn.pop("The guarantee", None)
     ends = [longest_line(axes)[-1, 1] for axes in drawn.values()]
-    assert ends == pytest.approx([each.regret for each in audit.comparators.values()], abs=1e-6)
+    names = sorted(audit.comparators, key=lambda name: name not in ("mean", "best_expert"))
+    assert ends == pytest.approx([audit.comparators[name].regret for name in names], abs=1e-6)
     assert (guarantee is None) == (audit.bound is None or audit.bound > audit.loss)
     if guarantee:
         assert guarantee.lines[-1].get_ydata() == [audit.bound]
