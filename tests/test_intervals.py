@@ -14,6 +14,7 @@ from support import ROOT, SHARED, needs_shared
 import hannan
 from hannan.compiling import saved_arrays
 from hannan.engine.partitions import memory_limits, sources
+from hannan.engine.partitions.on_disk import OnDisk
 from hannan.learners import conformal
 from hannan.losses.forecast import SQUARE, ForecastLoss
 from hannan.state.format1_intervals import upgrade_trackers
@@ -125,7 +126,9 @@ def test_states_and_partitions_give_the_intervals_of_one_run(pool, tmp_path, mon
     table.write_parquet(tmp_path / "t.parquet")
     monkeypatch.setattr(memory_limits, "CELLS_IN_MEMORY", 10)
     monkeypatch.setattr(sources, "CELLS_TO_A_PARTITION", 300)
-    assert_frame_equal(hannan.combine(tmp_path / "t.parquet", **options).to_frame(), whole)
+    parted = hannan.combine(tmp_path / "t.parquet", **options)
+    assert pool or isinstance(parted._results, OnDisk)  # one pool is not cut up
+    assert_frame_equal(parted.to_frame(), whole)
 
 
 def test_the_experts_own_intervals_give_the_first_width_unless_ignored():
