@@ -10,6 +10,7 @@ from hannan.engine.opening import Names, as_names
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
 from hannan.errors import InputError
+from hannan.learners.base import ContextRule
 from hannan.losses.forecast import ForecastLoss
 from hannan.tasks.batch import Batch
 from hannan.tasks.combine import Combine
@@ -58,8 +59,13 @@ class _Request(ExpertRequest):
     interval: float | None
     prior: Prior
 
+    @property
+    def reads_context(self) -> bool:
+        return isinstance(self.rule, ContextRule)
+
     def task(self, loss: ForecastLoss, batch: Batch) -> Combine:
-        method = Method(self.rule, loss, self.gradient, pooled=bool(self.pool))
+        rooms = batch.context.rooms if batch.context else ()
+        method = Method(self.rule, loss, self.gradient, batch.pools is not None, rooms)
         return Combine(
             rule_name=self.rule_name, method=method, prior=self.prior, interval=self.interval
         )
@@ -75,6 +81,7 @@ def combine(
     interval: float | None = None,
     delay: int = 0,
     pool: Names | None = None,
+    context: Names | None = None,
     gradient: bool = True,
     prior: Prior = None,
     rate: float | None = None,
@@ -103,6 +110,7 @@ def combine(
         target=target,
         delay=delay,
         pool=pooled,
+        context=as_names(context),
         options=for_reading(options),
         loss=loss,
         quantile=quantile,

@@ -12,7 +12,7 @@ from hannan.cli.running import run_command
 
 
 def combine(
-    context: typer.Context,
+    command: typer.Context,
     table: options.TableFile,
     target: options.Target = None,
     time: options.Time = None,
@@ -27,6 +27,10 @@ def combine(
         options.option("COL", "Series that differ only in this key learn together. Repeatable."),
     ] = None,
     id: options.Id = None,
+    context: Annotated[
+        options.Columns,
+        options.option("COL", "Known in advance, and may bear on the weights. Repeatable."),
+    ] = None,
     model: options.Model = None,
     value: options.Value = None,
     expert: options.Expert = None,
@@ -80,6 +84,7 @@ def combine(
         quantile=options.level_or_column(quantile),
         interval=interval,
         pool=pool,
+        context=context,
         rule=rule,
         gradient=gradient,
         prior=options.prior_by_name(prior),
@@ -87,4 +92,4 @@ def combine(
         share=share,
         penalty=penalty,
     )
-    run_command(context, call)
+    run_command(command, call)

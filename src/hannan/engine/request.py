@@ -17,6 +17,7 @@ from hannan.protocol.schedule import Timing
 from hannan.state.job import Job
 from hannan.state.keys import unite_names
 from hannan.tables import Panel, Roles, Table, read_panel
+from hannan.tables.context import read_context
 from hannan.tables.groups import group_quantiles, group_series
 from hannan.tables.layouts.hub.reading import REPORTED, TARGET, reported_outcomes, rows_by_target
 from hannan.tables.layouts.long import widen
@@ -85,15 +86,20 @@ class ExpertRequest(Request):
 
     loss: str | None = None
     quantile: float | str | None = None  # a level, or a column of them
+    context: Sequence[str] = ()
     has_outcomes = True
     learns = True
 
     @abstractmethod
     def task(self, loss: ForecastLoss, batch: Batch) -> Task: ...
 
+    @property
+    def reads_context(self) -> bool:
+        return False
+
     def read(self, data: Any, job: Job | None) -> Inputs:
         column = self.quantile if isinstance(self.quantile, str) else None
-        roles = roles_of(self.target, self.options, column)
+        roles = replace(roles_of(self.target, self.options, column), context=tuple(self.context))
         if not is_table(data):
             if roles != Roles(by=[], id=[], experts=[], ignore=[], time_parts=[]) or any(
                 self.options.values()
@@ -110,6 +116,7 @@ class ExpertRequest(Request):
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
         given, table = table, _with_awaited_outcomes(table, roles, job)
         is_completed = table is not given
+        table = _with_unneeded_context(table, roles, job)
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
             roles = replace(roles, model=None, value=None)
@@ -141,6 +148,8 @@ class ExpertRequest(Request):
                 refuse_non_forecasts(table, *given, known)
         timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, self.delay)
         batch = Batch(panel.experts, panel.forecasts, outcomes, timing, levels=panel.levels)
+        if self.reads_context:
+            batch = replace(batch, context=read_context(table, panel))
         if self.pool and panel.series_keys is not None:
             pools = group_series(panel.series_keys, [table.column(key) for key in self.pool])
             batch = replace(batch, pools=pools)
@@ -162,7 +171,8 @@ class ExpertRequest(Request):
         roles = replace(
             panel.roles, experts=panel.experts, ignore=[*ignored, *(c.name for c in of_hub)]
         )
-        return self, roles, [*map(pl.Series, panel.experts, panel.forecasts.T), *of_hub]
+        context = [table.cells[name] for name in roles.context if name not in panel.keys]
+        return self, roles, [*map(pl.Series, panel.experts, panel.forecasts.T), *context, *of_hub]
 
     @property
     def _level(self) -> float | None:
@@ -188,3 +198,11 @@ def _with_awaited_outcomes(table: Table, roles: Roles, job: Job | None) -> Table
         return table
     empty = pl.lit(None, pl.String if table.separator else pl.Float64).alias(roles.target)
     return replace(table, cells=table.cells.with_columns(empty))
+
+
+def _with_unneeded_context(table: Table, roles: Roles, job: Job | None) -> Table:
+    """A running job's table of outcomes alone may leave out the columns of context."""
+    if not job or any(table.find(name or "") for name in (*job.names, roles.value)):
+        return table
+    absent = [pl.lit(None, pl.String).alias(name) for name in roles.context if not table.find(name)]
+    return replace(table, cells=table.cells.with_columns(absent))

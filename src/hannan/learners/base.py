@@ -60,10 +60,6 @@ class Rule:
         """How many numbers it keeps about a row until the outcome comes."""
         return 0
 
-    def pooled(self, loss: ForecastLoss, prior: Floats) -> Forecaster | None:
-        """Its own way to learn from a pool of series, if it has one."""
-        return None
-
     def member_prior(self, pooled: bool) -> Floats:
         """The prior of the forecasts that a top-level combiner weighs. They open a row's cache."""
         return np.empty(0)
@@ -85,6 +81,22 @@ class ForecastRule(Rule, ABC):
 
     @abstractmethod
     def forecaster(self, loss: ForecastLoss, prior: Floats) -> Forecaster: ...
+
+
+class ContextRule(ForecastRule, ABC):
+    """A rule with its own way to learn from a pool of series, and from each row's context.
+
+    The context follows the rule's own numbers in the row's cache. A column holds numbers, or categories as codes above `LARGEST`, with NaN for missing. The first
+    is the row's id. `rooms` says how many categories to keep apart in each.
+    """
+
+    @abstractmethod
+    def in_context(
+        self, loss: ForecastLoss, prior: Floats, pooled: bool, rooms: Sequence[int]
+    ) -> Forecaster: ...
+
+    def forecaster(self, loss: ForecastLoss, prior: Floats) -> Forecaster:
+        return self.in_context(loss, prior, False, ())
 
 
 class Decider(Protocol):

@@ -15,6 +15,7 @@ from hannan.learners.softmax import softmax
 @part
 @saved("regret", "squares", "seen", "handicap")
 class MLEWAState(NamedTuple):
+    boldness: float  # the factor on every rate
     regret: Floats
     squares: Floats
     seen: Floats
@@ -25,7 +26,7 @@ class MLEWAState(NamedTuple):
         experts = 0.0
         for k in range(len(prior)):
             experts += self.seen[k]
-        boldness = math.sqrt(math.log(larger(experts, 1.0)))
+        boldness = self.boldness * math.sqrt(math.log(larger(experts, 1.0)))
         for k in range(len(prior)):
             spread = math.sqrt(larger(self.squares[k], 1e-300))
             scores[k] = self.handicap[k] + boldness * self.regret[k] / spread
@@ -54,5 +55,9 @@ class MLEWA(ExpertRule):
     """
 
     def start(self, experts: int) -> MLEWAState:
-        regret, squares, seen, handicap = np.zeros((4, experts))
-        return MLEWAState(regret, squares, seen, handicap, np.zeros(1))
+        return mlewa(experts, 1.0)
+
+
+def mlewa(experts: int, boldness: float) -> MLEWAState:
+    regret, squares, seen, handicap = np.zeros((4, experts))
+    return MLEWAState(boldness, regret, squares, seen, handicap, np.zeros(1))

@@ -28,6 +28,7 @@ class Detail(NamedTuple):
     outputs: Floats = np.empty((0, 0))  # the vector that the model emits
     caches: Floats = np.empty((0, 0))  # the first entries of each row's cache
     earlier: Floats = np.empty(0)  # forecasts issued before, with whole caches; infinite if none
+    context: Floats = np.empty((0, 0))  # given, not recorded: it goes at the end of a row's cache
 
 
 def drive(
@@ -123,6 +124,8 @@ def _take_steps(
         if pending >= 0 and len(cache):
             forecast = forecasts[index]
         elif now != latest:
+            if len(detail.context):
+                copy(cache[len(cache) - detail.context.shape[1] :], detail.context[index])
             forecast, latest = model.predict(row, cache), now
         if pending >= 0:
             _teach(model, row, forecast, outcomes[index] if len(outcomes) else 0.0, cache)

@@ -74,6 +74,8 @@ def digest_of(panel: Panel, batch: Batch) -> str:
     for column in rows.series, rows.time, rows.rank, rows.known_at, rows.outcome:
         digest.update(column[order].tobytes())
     digest.update(rows.inputs[order][:, columns].tobytes())
+    if panel.roles.context:
+        digest.update(rows.context[order].tobytes())
     return digest.hexdigest()
 
 
@@ -108,6 +110,7 @@ def _as_journal(batch: Batch, run: int, issued: int) -> Journal:
         known_at=np.full(rows, NEVER) if timing.known_at is None else timing.known_at,
         outcome=outcomes,
         issued=np.full((rows, issued), np.nan),
+        context=batch.context.values if batch.context else np.empty((rows, 0)),
         inputs=batch.inputs,
     )
 

@@ -24,7 +24,7 @@ from hannan.state.snapshot import Snapshot
 from hannan.state.state import State
 from hannan.tasks.task import Resumable
 
-_JOURNAL = "series", "time", "id", "run", "known_at", "outcome", "issued", "inputs"
+_JOURNAL = "series", "time", "id", "run", "known_at", "outcome", "issued", "context", "inputs"
 _EDITS = "row", "column", "old", "run", "time"
 _FORGOTTEN = "count", "checksum"
 _RUN = "number", "digest", "new_names"

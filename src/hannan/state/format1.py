@@ -6,6 +6,7 @@ from hannan.regret.evidence import MEANWHILE
 from hannan.state.archive import Entries, Header, Stored, under, within
 from hannan.state.format1_models import upgrade_caches, upgrade_models
 from hannan.state.job import DEFAULT_WINDOW, Job
+from hannan.state.settings import rooms_of
 from hannan.state.snapshot import AHEAD, DONE, WAITING
 
 _SAME = {
@@ -70,18 +71,22 @@ def _upgraded_snapshot(
         return spread
 
     issued, notes = np.where(was_issued, forecast, np.nan)[:, None], every_row(rows["note"])
+    context = np.full((count, len(rooms_of(settings))), np.nan)
     if "class" in settings:  # a note held the model's outputs, which past two classes are several
         issued, caches = notes if notes.shape[1] > 1 else issued, notes[:, :0]
     else:
-        caches = upgrade_caches(settings["rule"], bool(settings["pool"]), notes)
+        caches = np.hstack(
+            [upgrade_caches(settings["rule"], bool(settings["pool"]), notes), context]
+        )
     if settings.get("interval"):
         issued = np.hstack([issued, rows["interval"][:, :2]])
         caches = np.hstack([caches, rows["interval"]])
     journal = {new: rows[old] for old, new in _SAME.items()}
     journal |= {"run": np.full(count, run), "issued": issued, "inputs": every_row(rows["experts"])}
     cached = np.column_stack([forecast, caches, np.zeros((count, MEANWHILE))])
+    journal["context"] = context
     snapshot = {"stages": stages, "cached": cached[stages == WAITING]}
-    snapshot |= under("learned", upgrade_models(within(entries, "models")))
+    snapshot |= under("learned", upgrade_models(settings["rule"], within(entries, "models")))
     edits = dict.fromkeys(["row", "column", "old", "run", "time"], np.empty(0, np.int64))
     arrays = entries | under("journal", journal) | under("edits", edits)
     header = {
@@ -96,7 +101,7 @@ def _upgraded_snapshot(
 
 
 def upgraded_live(header: Header, entries: Entries) -> tuple[Header, Entries]:
-    arrays, rows = upgrade_models(entries), within(entries, "rows")
+    arrays, rows = upgrade_models(header["settings"]["rule"], entries), within(entries, "rows")
     if header["kind"] != "combiner":
         keys, lengths = zip(*header["waiting"], strict=True) if header["waiting"] else ((), ())
         ends = dict.fromkeys(

@@ -1,8 +1,14 @@
 """Learners and cached predictions as format 1 saved them, brought to today's names and layout."""
 
+import functools
+import re
+from collections.abc import Iterator
+
 import numpy as np
 
 from hannan.arrays import LARGEST, Floats
+from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT
+from hannan.reductions.auto.recipe import SIGNAL_VARIANCE, Auto
 
 _RENAMED = {
     "voice": "model",
@@ -11,15 +17,21 @@ _RENAMED = {
     "referee": "top",
     "lessons": "rows_learned",
 }
+_MOVED = [
+    (r"/model/corrector/", "/correction/ridge/"),
+    (r"/signals/", "/correction/signals/"),
+    (r"^pools/(?=ensemble|clock)", "pools/model/"),
+]
 
 # The default's cache had fixed places: 8 for the top-level combiner, 2 medians and 4 signals, and
 # then 8 for each ensemble. What they had room for, and did not use, is dropped.
-_MEDIANS, _ENSEMBLES, _PER_ENSEMBLE = 8, 14, 8
-_TOP_MEMBERS = {("auto", False): 3, ("auto", True): 4, ("convex", False): 2, ("convex", True): 2}
-_ENSEMBLE_MEMBERS = {"auto": 7, "convex": 5}
+_MEDIANS, _SIGNALS, _ENSEMBLES, _PER_ENSEMBLE = 8, 10, 14, 8
+# Which of an ensemble's mixtures, and of all its members, are still there.
+_MIXTURES = {"auto": [2], "convex": [0, 2]}
+_MEMBERS = {"auto": [0, 1, 4, 5, 6], "convex": [0, 1, 2, 4]}
 
 
-def upgrade_models(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def upgrade_models(rule: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Format 1 saved every array by its field's name, so scratch space and settings remain."""
     upgraded = {
         "/".join(_RENAMED.get(name, name) for name in path.split("/")): array
@@ -31,14 +43,36 @@ def upgrade_models(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         upgraded[f"{model}labels/past"] = np.zeros((*series, 2))
         # The labels' range was not kept, so it cannot limit the forecasts.
         upgraded[f"{model}labels/ends"] = np.zeros((*series, 2)) + np.array([-LARGEST, LARGEST])
-    return upgraded
+    return dict(_upgraded_default(rule, upgraded)) if rule in _MEMBERS else upgraded
+
+
+def _upgraded_default(rule: str, arrays: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
+    """The top-level combiner has other members now, so it starts afresh, as the new parts do."""
+    for path, array in arrays.items():
+        if "/mixtures/rule/" in path and not path.endswith("level"):
+            array = array.take(_MIXTURES[rule], axis=-2)
+        elif "/combiner/rule/" in path and not path.endswith("level"):
+            array = array.take(_MEMBERS[rule], axis=-1)
+        elif path.endswith("corrector/coefficients"):
+            array = np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, 2)])
+        elif path.endswith("corrector/covariance"):
+            array = np.pad(array, [(0, 0)] * (array.ndim - 2) + [(0, 2)] * 2)
+            array[..., [4, 5], [4, 5]] = SIGNAL_VARIANCE
+        if "/top/" not in path:
+            yield functools.reduce(lambda at, move: re.sub(*move, at), _MOVED, path), array
 
 
 def upgrade_caches(rule: str, pooled: bool, caches: Floats) -> Floats:
     """`caches` has a row for each row that waits for its outcome."""
-    if rule not in _ENSEMBLE_MEMBERS:
+    if rule not in _MEMBERS:
         return caches
-    kept = [*range(2 * _TOP_MEMBERS[rule, pooled]), *range(_MEDIANS, _ENSEMBLES)]
+    members, rows = _MEMBERS[rule], len(caches)
+    top = np.column_stack([caches[:, 0], caches[:, _ENSEMBLES + 1], caches[:, 1]])
+    weights = np.tile(Auto().member_prior(pooled), (rows, 1))
+    kept = [_MEDIANS, _MEDIANS + 1]
     for first in range(_ENSEMBLES, _ENSEMBLES + (1 + pooled) * _PER_ENSEMBLE, _PER_ENSEMBLE):
-        kept += range(first, first + _ENSEMBLE_MEMBERS[rule] + 1)
-    return caches.take(kept, axis=-1)
+        kept += [first + member for member in (*members, members[-1] + 1)]
+    correction = np.zeros((rows, CONTEXT_AT))
+    correction[:, :SIGNALS_AT] = caches[:, [1]]  # as if it had changed nothing
+    correction[:, SIGNALS_AT:ID_SIGNALS_AT] = caches[:, _SIGNALS:_ENSEMBLES]
+    return np.hstack([top, weights, caches[:, kept], correction])

@@ -20,6 +20,7 @@ class Journal(NamedTuple):
     known_at: Ints
     outcome: Floats
     issued: Floats  # what was handed over, which is what is scored; NaN if nothing was
+    context: Floats
     inputs: Floats
 
     def take(self, rows: Any) -> "Journal":
@@ -74,12 +75,13 @@ class Journal(NamedTuple):
 
     def cells(self, rows: Any) -> Ints:
         """The bits of all that can change in these rows."""
-        numbers = self.outcome[rows], self.issued[rows], self.inputs[rows]
+        numbers = self.outcome[rows], self.issued[rows], self.context[rows], self.inputs[rows]
         return np.column_stack([self.known_at[rows], *(each.view(np.int64) for each in numbers)])
 
     def with_cells(self, cells: Ints) -> "Journal":
-        outcome, issued, inputs = np.hsplit(cells[:, 1:].view(float), [1, 1 + self.issued.shape[1]])
-        changed = cells[:, 0], outcome[:, 0], issued, inputs
+        ends = np.cumsum([1, self.issued.shape[1], self.context.shape[1]])
+        outcome, *others = np.hsplit(cells[:, 1:].view(float), ends)
+        changed = cells[:, 0], outcome[:, 0], *others
         return Journal(*self[:4], *map(np.ascontiguousarray, changed))
 
 

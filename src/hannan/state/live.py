@@ -60,7 +60,8 @@ class _Saving:
             for folder, part in model._parts().items():
                 saved = within(entries, folder)
                 for name, array in saved_arrays(part).items():
-                    array[...] = saved[name].reshape(array.shape)
+                    if name in saved or header["version"] > 1:  # a newer part starts afresh
+                        array[...] = saved[name].reshape(array.shape)
             fields = [
                 np.split(entries[f"rows/{f}"], entries[f"rows/{f}_ends"])[:-1]
                 for f in cls._ROW_FIELDS
@@ -99,6 +100,7 @@ class Combiner(live.Combiner, _Saving):
             "prior": prior if isinstance(prior, dict | None) else [float(each) for each in prior],
             "experts": [encoded(name) for name in self._roster.names],
             "named": self._roster.named,
+            "context": [encoded(name) for name in self._context],
         }
 
     @classmethod
@@ -109,6 +111,7 @@ class Combiner(live.Combiner, _Saving):
         options = {name: settings[name] for name in ("loss", "quantile", "interval", "gradient")}
         model = cls(rule_of(settings), prior=prior, **options)
         model._roster.named = header["named"]
+        model._widen([decoded(name) for name in header.get("context", ())])
         model._take_in({decoded(name): np.nan for name in header["experts"]})
         return model
 

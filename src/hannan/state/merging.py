@@ -52,6 +52,8 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     given = ~np.isnan(again.inputs) & ~_same(again.inputs, before.inputs)
     taken = given & may_change[:, None] & (is_open[:, None] | np.isnan(before.inputs))
     journal.inputs[mine] = np.where(taken, again.inputs, before.inputs)
+    is_current = (may_change & is_open)[:, None] & ~np.isnan(again.context)
+    journal.context[mine] = np.where(is_current, again.context, before.context)
     reopened = mine[taken.any(axis=1) | (may_change & is_open)]
 
     # In a pool, a series' new round also makes its last outcome known to the others in that round.

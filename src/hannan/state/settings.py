@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from hannan.errors import InputError
+from hannan.learners.base import ContextRule
 from hannan.losses.forecast import ITSELF, ForecastLoss, forecast_loss
 from hannan.losses.label import label_loss
 from hannan.names import loose_name
 from hannan.tables import Roles
 from hannan.tasks.allocate import Allocate
 from hannan.tasks.combine import Combine
+from hannan.tasks.context import rooms_for
 from hannan.tasks.learn import Learn, LinearMethod
 from hannan.tasks.method import Method
 from hannan.tasks.rules import RULES, Rule
@@ -26,8 +28,17 @@ def task_of(settings: Mapping[str, Any]) -> Resumable:
             rule_name=name, method=Method(rule_of(settings), ForecastLoss(ITSELF), True)
         )
     loss = forecast_loss(settings["loss"], 0.5 if isinstance(level, str) else level)
-    method = Method(rule_of(settings), loss, settings["gradient"], bool(settings["pool"]))
+    pooled, rooms = bool(settings["pool"]), rooms_of(settings)
+    method = Method(rule_of(settings), loss, settings["gradient"], pooled, rooms)
     return Combine(rule_name=name, method=method, interval=settings["interval"])
+
+
+def rooms_of(settings: Mapping[str, Any]) -> tuple[int, ...]:
+    """Those of the context that a job's rule reads."""
+    if not issubclass(RULES.get(settings["rule"], object), ContextRule):
+        return ()
+    has_ids = bool(settings["id"] or settings["round"])
+    return rooms_for(True, has_ids, len(settings.get("context", ())))
 
 
 def rule_of(settings: Mapping[str, Any]) -> Rule:
@@ -49,13 +60,14 @@ def table_settings(roles: Roles, pool: Sequence[str], delay: int) -> dict[str, A
         **{role: sorted(set(map(loose_name, names))) for role, names in several.items()},
         **({"quantile": loose_name(roles.quantile)} if roles.quantile else {}),
         **({"horizon": loose_name(roles.horizon)} if roles.horizon else {}),
+        **({"context": sorted(map(loose_name, roles.context))} if roles.context else {}),
         "round": roles.round,
         "delay": int(delay),
     }
 
 
 def require_same(given: Mapping[str, Any], saved: Mapping[str, Any], path: Path) -> None:
-    for name, value in saved.items():
+    for name, value in ({"context": None, **saved} if saved else {}).items():
         if given.get(name) != value:
             option = "--" + name.replace("_", "-")
             raise InputError(

@@ -16,10 +16,12 @@ from hannan.arrays import Flags, Ints
 from hannan.protocol.schedule import Timing
 from hannan.state.forgotten import Forgotten
 from hannan.state.journal import NO_EDITS, Edits, Journal
+from hannan.state.settings import rooms_of
 from hannan.state.snapshot import AHEAD, DONE, Snapshot
 from hannan.tables.groups import group_series
 from hannan.tables.keys import number_keys
 from hannan.tasks.batch import Batch
+from hannan.tasks.context import Context
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.task import Resumable
 
@@ -87,6 +89,7 @@ class State:
             self.pools if self.settings["pool"] else None,
             levels,
             targets,
+            Context(journal.context, rooms_of(self.settings)),
             known_series=len(self.pools),
         )
 

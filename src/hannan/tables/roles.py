@@ -10,10 +10,12 @@ from hannan.tables.split_time import find_split_time
 from hannan.tables.table import Table, listed
 from hannan.tables.times import holds_dates, holds_numbered_dates
 
-# A key may also date the outcomes or be the horizon, and to ignore it says that it does neither.
+# A key may also date the outcomes or be the horizon or context, and to ignore it says that it does not.
 _MAY_SHARE = [
-    {key, other} for key in ("--by", "--id") for other in ("--known-at", "--horizon", "--ignore")
-]
+    {key, other}
+    for key in ("--by", "--id")
+    for other in ("--known-at", "--horizon", "--ignore", "--context")
+] + [{"--horizon", "--context"}]
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Roles:
     id: Sequence[str] = ()
     experts: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    context: Sequence[str] = ()
     quantile: str | None = None
     round: str | None = None  # the length of a round, whose rows `time` then tells apart
     model: str | None = None  # this and `value` are columns of a long table
@@ -95,6 +98,7 @@ def settle_roles(
         id=claim("--id", asked.id),
         experts=claim("--expert", asked.experts),
         ignore=claim("--ignore", asked.ignore),
+        context=claim("--context", asked.context),
         quantile=claim_one("--quantile", asked.quantile),
         round=None if asked.round is None else round_length(asked.round),
         model=claim_one("--model", asked.model),

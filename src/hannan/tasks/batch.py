@@ -9,6 +9,7 @@ import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints
 from hannan.protocol.schedule import Schedule, Timing, due_steps, plan, round_numbers
+from hannan.tasks.context import Context
 
 NO_ROWS: Floats = np.empty((0, 0))
 
@@ -24,6 +25,7 @@ class Batch:
     pools: Ints | None = None  # each series' pool
     levels: Floats | None = None  # each series' quantile level, if the table gives them
     targets: Ints | None = None  # rows with one code are quantiles of one outcome
+    context: Context | None = None
     sparse: Any = None  # a matrix of features, into which `inputs` then points
     audited: Floats | None = None  # forecasts that were made elsewhere
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from

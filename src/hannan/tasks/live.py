@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,13 @@ from hannan.arrays import LARGEST, Floats
 from hannan.compiling import copy_into, unchecked
 from hannan.errors import InputError
 from hannan.learners import conformal
+from hannan.learners.base import ContextRule
 from hannan.losses.forecast import forecast_loss
 from hannan.protocol.driver import learn_one, predict_one
+from hannan.tasks.context import rooms_for
 from hannan.tasks.method import Method
 from hannan.tasks.prior import Prior, prior_weights
-from hannan.tasks.roster import Roster
+from hannan.tasks.roster import Roster, read_context
 from hannan.tasks.rules import Rule, find_rule
 from hannan.tasks.waiting import Waiting
 
@@ -65,6 +67,7 @@ class Combiner:
         scorer = forecast_loss(loss, quantile)
         self._method = Method(find_rule(rule, **settings), scorer, gradient)
         self._prior, self._roster = prior, Roster(scorer)
+        self._context: list[Hashable] = []  # the names met so far
         self._tracker = None if interval is None else conformal.interval_tracker(interval, scorer)
         self._model: Any = self._method.forecaster(np.empty(0))
         caches = np.zeros(self._method.cache_size), np.full(conformal.CACHE_SIZE, math.nan)
@@ -96,18 +99,21 @@ class Combiner:
         weights, forecast = self._explain()
         return forecast - float(np.nansum(weights * self._latest.row))
 
-    def predict(self, forecasts: Any, key: Hashable = None) -> float:
+    def predict(self, forecasts: Any, key: Hashable = None, *, context: Any = None) -> float:
         """The combined forecast, or NaN if every expert is absent.
 
         `forecasts` maps experts' names to numbers, or lists them in a fixed order; None, NaN or
         pandas' NA means absent. Give a `key` if other rows will be predicted before this one's
-        outcome; no two waiting rows may share one.
+        outcome; no two waiting rows may share one. `context` maps names to numbers or categories
+        that are known now, and on which the weights and the correction may depend.
         """
         if key is not None:
             self._waiting.require_free(key)
         ticket, roster = self._spare, self._roster
         if not roster.copy_usual(forecasts, ticket.row):
             self._take_in(roster.read(forecasts))
+        if context is not None or self._context:
+            self._take_context(read_context(context))
         ticket.forecast = self._predict(self._model, ticket.row, ticket.cache)
         if ticket.forecast == math.inf:
             roster.read(forecasts)  # which names the number that is past the limit
@@ -140,12 +146,37 @@ class Combiner:
 
     def _take_in(self, row: dict[Hashable, float]) -> None:
         if len(row) > len(self._roster.names):
-            model = self._method.forecaster(prior_weights(self._prior, list(row)))
-            copy_into(model, self._model)
-            self._model, self._roster.names = model, list(row)
-            for ticket in self._spare, self._unkeyed, self._latest, *self._waiting.values():
+            self._rebuild(list(row))
+            for ticket in self._tickets():
                 ticket.make_room(len(row))
         self._spare.row[:] = list(row.values())
+
+    def _take_context(self, context: dict[Hashable, float]) -> None:
+        if isinstance(self._method.rule, ContextRule):
+            self._widen([name for name in context if name not in self._context])
+            values = [context.get(name, math.nan) for name in self._context]
+            self._spare.cache[len(self._spare.cache) - len(values) :] = values
+
+    def _widen(self, names: list[Hashable]) -> None:
+        """Make room for more columns of context, which the waiting rows did not have."""
+        if not names:
+            return
+        self._context = [*self._context, *names]
+        self._method = replace(self._method, rooms=rooms_for(False, False, len(self._context)))
+        self._rebuild(self._roster.names)
+        for ticket in self._tickets():
+            more = np.full(self._method.cache_size - len(ticket.cache), math.nan)
+            ticket.cache = np.append(ticket.cache, more)
+
+    def _rebuild(self, experts: list[Hashable]) -> None:
+        model = self._method.forecaster(
+            prior_weights(self._prior, experts) if experts else np.empty(0)
+        )
+        copy_into(model, self._model)
+        self._model, self._roster.names = model, experts
+
+    def _tickets(self) -> list[_Ticket]:
+        return [self._spare, self._unkeyed, self._latest, *self._waiting.values()]
 
     def _explain(self) -> tuple[Floats, float]:
         model, ticket, weights = (

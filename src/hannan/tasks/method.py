@@ -5,7 +5,7 @@ from typing import Any
 
 from hannan.arrays import Floats
 from hannan.errors import InputError
-from hannan.learners.base import Forecaster, ForecastRule
+from hannan.learners.base import ContextRule, Forecaster, ForecastRule
 from hannan.losses.forecast import NAMES, PINBALL, ForecastLoss
 from hannan.reductions import pooling
 from hannan.reductions.mixture import mixture
@@ -20,6 +20,7 @@ class Method:
     loss: ForecastLoss
     on_gradient: bool
     pooled: bool = False
+    rooms: tuple[int, ...] = ()  # for the categories in each column of a ContextRule's context
 
     def __post_init__(self) -> None:
         if not (self.on_gradient or self.rule.may_skip_gradient):
@@ -27,7 +28,8 @@ class Method:
 
     @property
     def cache_size(self) -> int:
-        return self.rule.cache_size(self.pooled) or pooling.CACHE_SIZE * self.pooled
+        own = self.rule.cache_size(self.pooled) or pooling.CACHE_SIZE * self.pooled
+        return own + len(self.rooms)
 
     def settings(self) -> dict[str, Any]:
         """As plain data, under the options' names."""
@@ -50,8 +52,10 @@ class Method:
         if len(prior) > MOST_EXPERTS:
             raise InputError(f"{len(prior):,} experts are more than the limit of {MOST_EXPERTS:,}")
         loss = self.loss if level is None else self.loss._replace(level=level)
+        if isinstance(self.rule, ContextRule):
+            return self.rule.in_context(loss, prior, self.pooled, self.rooms)
         if self.pooled:
-            return self.rule.pooled(loss, prior) or pooling.pooled(
+            return pooling.pooled(
                 self._alone(loss, prior), self._alone(loss, prior), loss, len(prior)
             )
         return self._alone(loss, prior)

@@ -11,6 +11,7 @@ import numpy as np
 from hannan.arrays import Floats, as_floats, packer, refuse_huge
 from hannan.errors import CellError, InputError
 from hannan.losses.forecast import LOG, PERCENTAGE, ForecastLoss, admit_forecasts, check_outcomes
+from hannan.tasks.context import category
 
 _FLOAT = np.dtype(np.float64)
 
@@ -79,6 +80,26 @@ class Roster:
         except CellError as bad:
             raise InputError(f"the outcome {bad.problem}") from None
         return float(values[0])
+
+
+def read_context(context: Any) -> dict[Hashable, float]:
+    """Numbers as they are, text as categories, and NaN for missing."""
+    if context is None:
+        return {}
+    if not hasattr(context, "keys"):
+        raise InputError('give the context by name, as in context={"holiday": True}')
+    return {name: _context_value(name, context[name]) for name in context.keys()}  # noqa: SIM118
+
+
+def _context_value(name: Hashable, value: Any) -> float:
+    if isinstance(value, str):
+        return category(value) if value.strip() else math.nan
+    number = _floats(value, f"the context {name!r}", axes=0).reshape(1)
+    try:
+        refuse_huge(number)
+    except CellError as bad:
+        raise InputError(f"the context {name!r}: {bad.problem}") from None
+    return float(number[0])
 
 
 def _floats(values: Any, name: str, axes: int) -> Floats:

@@ -20,7 +20,7 @@ from hannan.regret.record import audit_of, empty_record, with_rows
 from hannan.regret.revisions import unless_revised
 from hannan.regret.running import Payments, expert_payments
 from hannan.regret.scored import Scored
-from hannan.tasks.batch import Batch, Outputs
+from hannan.tasks.batch import NO_ROWS, Batch, Outputs
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.method import Method
 from hannan.tasks.prior import Prior, prior_weights
@@ -59,11 +59,12 @@ class Weighing(Resumable):
         if not len(earlier.predictions):  # the audit needs only the members' forecasts
             caches = np.empty((len(batch) * (wanted.findings and members > 0), members))
         weights = np.zeros((len(batch) * wanted.weights, len(batch.names)))
+        context = batch.context.values if batch.context and batch.context.rooms else NO_ROWS
         predictions = learners.run(
             self._forecasters(batch),
             admit_forecasts(self.loss, batch.inputs),
             self.method.cache_size,
-            Detail(weights, caches, earlier.predictions),
+            Detail(weights, caches, earlier.predictions, context),
         )
         return Outputs(batch.in_order(predictions)[:, None], predictions, caches, weights)
 

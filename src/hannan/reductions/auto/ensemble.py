@@ -8,7 +8,7 @@ import numpy as np
 from hannan.arrays import Floats, Ints
 from hannan.compiling import at, inline, part, saved, stack
 from hannan.learners.kalman import kalman
-from hannan.learners.mlewa import MLEWA
+from hannan.learners.mlewa import MLEWA, mlewa
 from hannan.losses.forecast import ForecastLoss, difference
 from hannan.reductions.error_scale import ErrorScale
 from hannan.reductions.mixture import Mixture, mixture
@@ -16,6 +16,7 @@ from hannan.reductions.mixture import Mixture, mixture
 # A ridge takes time and memory in the square of its experts. Past this many, the ridges retire.
 MOST_RIDGE_EXPERTS = 128
 
+_BOLDNESS = 0.5
 _AVERAGES = 2  # the mean and the median come first among the members
 
 
@@ -121,6 +122,12 @@ def clip(value: float, within: tuple[float, float]) -> float:
     return min(max(value, within[0]), within[1])
 
 
+def cautious_combiner(loss: ForecastLoss, members: int) -> Mixture:
+    """`mlewa` at half its rate: the members are close, and their average is hard to beat."""
+    combiner = mixture(MLEWA(), loss, np.ones(members), on_gradient=True)
+    return combiner._replace(rule=mlewa(members, _BOLDNESS))
+
+
 def ensemble(
     loss: ForecastLoss,
     prior: Floats,
@@ -135,7 +142,7 @@ def ensemble(
         mixtures=stack([mixture(MLEWA(), loss, prior, gradient) for gradient, _ in mixtures]),
         memories=np.array([memory for _, memory in mixtures]),
         ridges=stack(filters, slice(len(ridges))),
-        combiner=mixture(MLEWA(), loss, np.ones(members), on_gradient=True),
+        combiner=cautious_combiner(loss, members),
         places=np.zeros(len(prior), dtype=np.int64),
         placed=np.zeros(1, dtype=np.int64),
         deviations=np.zeros(room),

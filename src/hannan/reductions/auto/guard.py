@@ -8,7 +8,7 @@ import numpy as np
 from hannan.arrays import Floats
 from hannan.compiling import copy, inline, larger, middle_two, part, runner_up, saved
 
-WILD = 20.0  # typical errors. No honest forecast is this far out, even with heavy tails.
+WILD = 5.0  # typical errors, or typical distances from the row's median
 _OUT_OF_SCALE = 200.0  # times the series' present size, as when units are mixed up
 _RANGE_MEMORY = 0.998  # a yearly peak in daily data is still half remembered
 
@@ -22,7 +22,7 @@ class RowStats(NamedTuple):
 
 
 @part
-@saved("outcomes", "seen", "latest")
+@saved("outcomes", "seen", "latest", "streak", "zeros")
 class Guard(NamedTuple):
     """A wild forecast counts as absent. To be wild it must be far from the others, and strange.
 
@@ -33,6 +33,8 @@ class Guard(NamedTuple):
     outcomes: Floats  # (2,) the least and the most, fading towards the latest
     seen: Floats  # (2,) the least and the most of all outcomes and tame forecasts
     latest: Floats  # (1,) outcome
+    streak: Floats  # (3,) the latest outcome if it was odd; its repeats; the outcomes before it
+    zeros: Floats  # (1,) how much more often than not a row of zeros has been right
     tame: Floats  # scratch: the row without its wild forecasts
     work: Floats  # scratch
 
@@ -45,10 +47,31 @@ class Guard(NamedTuple):
         lower, upper = self.medians(math.nan)
         centre = min(max(self.latest[0], lower), upper)
         if self.has_strangers(stats, centre):
-            usual = usual if self.has_past() else abs(centre) / 4
+            usual = usual if self.has_past() else abs(centre)
             if self.drop_wild(centre, max(usual, self.medians(centre)[0])):
                 stats, (lower, upper) = self.summarise(), self.medians(math.nan)
         return stats, lower, upper
+
+    def screen_outcome(self, row: Floats, outcome: float, reach: float) -> float:
+        """The outcome to learn from, or NaN for none.
+
+        One is odd if it lies well outside the past ones, and out of `reach` of every forecast. It
+        is then brought within reach. A true shift goes on varying, and so is followed in steps. A
+        broken meter repeats itself exactly, and is not believed until it has outlasted the past.
+        """
+        below, above = math.inf, math.inf
+        for k in range(len(row)):
+            below = min(below, math.inf if math.isnan(row[k]) else row[k] - reach)
+            above = min(above, math.inf if math.isnan(row[k]) else -row[k] - reach)
+        near = min(max(outcome, below), -above)
+        is_far = reach > 0 and near != outcome
+        if is_far and self.streak[1] > 0 and outcome == self.streak[0]:
+            self.streak[1] += 1
+            return math.nan if self.streak[1] <= self.streak[2] else near
+        is_odd = is_far and self.is_outside(outcome)
+        self.streak[0], self.streak[1] = outcome, 1.0 if is_odd else 0.0
+        self.streak[2] += 1
+        return near if is_odd else outcome
 
     def screen_behind(self, row: Floats, outcome: float, usual: float) -> RowStats:
         """Fill `tame` once the outcome is known, so that a lone expert who was right is heard."""
@@ -56,26 +79,43 @@ class Guard(NamedTuple):
         _widen(self.outcomes, outcome, outcome)
         copy(self.tame, row)
         stats = self.summarise()
+        if stats.least == 0 == stats.most:
+            self.zeros[0] += 1.0 if outcome == 0 else -1.0
         if self.has_strangers(stats, outcome) and self.drop_wild(outcome, usual):
             stats = self.summarise()
         _widen(self.seen, min(stats.least, outcome), max(stats.most, outcome))
         return stats
 
     def age(self) -> None:
-        for end in range(2):
+        for end in range(2 * self.has_past()):
             self.outcomes[end] += (1 - _RANGE_MEMORY) * (self.latest[0] - self.outcomes[end])
 
     def has_past(self) -> bool:
         return self.outcomes[0] <= self.outcomes[1]
 
+    def trusts_zero(self, row: RowStats) -> bool:
+        return row.least == 0 == row.most and self.zeros[0] >= 0
+
+    def is_impartial(self) -> bool:
+        """Whether the tame experts have the same prior."""
+        least, most = math.inf, 0.0
+        for k in range(len(self.tame)):
+            if not math.isnan(self.tame[k]):
+                least, most = min(least, self.prior[k]), max(most, self.prior[k])
+        return least == most
+
+    def is_outside(self, value: float) -> bool:
+        """Whether it is past the outcomes' range by a quarter of its width."""
+        least, most = self.outcomes[0], self.outcomes[1]
+        return value > most + (most - least) / 4 or value < least - (most - least) / 4
+
     def has_strangers(self, row: RowStats, centre: float) -> bool:
         return self.is_strange(row.least, centre) or self.is_strange(row.most, centre)
 
     def is_strange(self, value: float, centre: float) -> bool:
-        """Outside the outcomes' range by more than its width, or out of all scale."""
-        least, most = self.outcomes[0], self.outcomes[1]
-        outside = least > most or value > most + (most - least) or value < least - (most - least)
-        return outside or abs(value) > _OUT_OF_SCALE * max(abs(centre), abs(self.latest[0])) > 0
+        """Outside the outcomes' range, or out of all scale."""
+        size = max(abs(centre), abs(self.latest[0]))
+        return not self.has_past() or self.is_outside(value) or abs(value) > _OUT_OF_SCALE * size > 0
 
     def is_wild(self, value: float, centre: float, usual: float) -> bool:
         return abs(value - centre) > WILD * usual > 0 and self.is_strange(value, centre)
@@ -118,4 +158,6 @@ def _widen(limits: Floats, least: float, most: float) -> None:
 
 def guard(prior: Floats) -> Guard:
     outcomes, seen = np.array([[math.inf, -math.inf]] * 2)
-    return Guard(prior, outcomes, seen, np.zeros(1), *np.zeros((2, len(prior))))
+    return Guard(
+        prior, outcomes, seen, np.zeros(1), np.zeros(3), np.zeros(1), *np.zeros((2, len(prior)))
+    )

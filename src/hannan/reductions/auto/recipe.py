@@ -1,18 +1,29 @@
 """The default rule's settings. There are few, and none is sensitive."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.learners.base import ForecastRule
+from hannan.compiling import stack
+from hannan.learners.base import ContextRule
 from hannan.learners.kalman import kalman
 from hannan.losses.forecast import SQUARE, ForecastLoss
-from hannan.reductions.auto.ensemble import ensemble
+from hannan.reductions.auto.cells import cells
+from hannan.reductions.auto.correction import (
+    BLEND,
+    SIGNALS_AT,
+    TRAITS_AT,
+    Correction,
+    SharedCorrection,
+)
+from hannan.reductions.auto.ensemble import cautious_combiner, ensemble
 from hannan.reductions.auto.guard import guard
+from hannan.reductions.auto.local import local_ridge
 from hannan.reductions.auto.signals import signals
-from hannan.reductions.auto.state import AutoModel, AutoState
+from hannan.reductions.auto.state import AutoModel, AutoPool, AutoState
 from hannan.reductions.error_scale import error_scale
 from hannan.reductions.pooling import Joined
 from hannan.reductions.top_combiner import top_combiner
@@ -20,63 +31,67 @@ from hannan.reductions.top_combiner import top_combiner
 # Memories, as the share kept each round: everything, about 50 rounds, and about 5.
 ALWAYS, LONG, SHORT = 1.0, 0.98, 0.8
 
-# A coefficient is expected to lie within about 0.3 of 0, which is a large share of one forecast.
-PRIOR_VARIANCE = 0.1
+# Prior variances. An expert's coefficient is expected to lie within about 0.3 of 0, which is a
+# large share of one forecast. A row has up to ten cells, which together get a signal's variance.
+EXPERT_VARIANCE, SIGNAL_VARIANCE, CELL_VARIANCE = 0.1, 0.05, 0.005
 
 
 @dataclass(frozen=True)
-class Auto(ForecastRule):
-    """Weighs the experts in several ways, corrects recent bias, and falls back on the mean."""
+class Auto(ContextRule):
+    """Weighs the experts in several ways, corrects them, and falls back on the mean or median."""
 
-    # (on gradient, memory): the best mix overall, the best mix lately, and the best experts.
-    mixtures: ClassVar = [(True, ALWAYS), (True, SHORT), (False, LONG)]
-    ridges: ClassVar = [(ALWAYS, PRIOR_VARIANCE), (LONG, PRIOR_VARIANCE)]
+    mixtures: ClassVar = [(False, LONG)]  # (on gradient, memory): the best experts lately
+    ridges: ClassVar = [(ALWAYS, EXPERT_VARIANCE), (LONG, EXPERT_VARIANCE)]
     corrects: ClassVar = True
 
     may_skip_gradient: ClassVar = False
 
-    def forecaster(self, loss: ForecastLoss, prior: Floats) -> Joined:
-        return self._build(loss, prior, pooled=False)
-
-    def pooled(self, loss: ForecastLoss, prior: Floats) -> Joined:
-        return self._build(loss, prior, pooled=True)
-
     def cache_size(self, pooled: bool) -> int:
         """It follows from the recipe's sizes, whatever the loss and the experts."""
-        return int(self._build(ForecastLoss(SQUARE), np.ones(1), pooled).own.cache_size())
+        return int(self.in_context(ForecastLoss(SQUARE), np.ones(1), pooled, ()).own.cache_size())
 
-    def _build(self, loss: ForecastLoss, prior: Floats, pooled: bool) -> Joined:
-        history = signals([LONG, SHORT, 0.0])
-
+    def in_context(
+        self, loss: ForecastLoss, prior: Floats, pooled: bool, rooms: Sequence[int]
+    ) -> Joined:
         def model(prior: Floats) -> AutoModel:
-            corrector = kalman(len(history.memories), LONG, PRIOR_VARIANCE)
-            return AutoModel(
-                ensemble(loss, prior, self.mixtures, self.ridges), corrector, np.zeros(3)
-            )
+            return AutoModel(ensemble(loss, prior, self.mixtures, self.ridges), np.zeros(3))
 
+        correction, shared = self._corrections(loss, len(prior), rooms if self.corrects else ())
         own = AutoState(
             models=2 if pooled else 1,
             corrects=self.corrects,
             guard=guard(prior),
             scale=error_scale(loss),
             noise=error_scale(loss),
-            signals=history,
             model=model(prior),
+            correction=correction,
             top=top_combiner(loss, self.member_prior(pooled)),
-            shares=np.zeros(3),
+            shares=np.zeros(5),
         )
-        return Joined(own, model(prior if pooled else prior[:0]))
+        return Joined(own, AutoPool(model(prior if pooled else prior[:0]), shared))
 
     def member_prior(self, pooled: bool) -> Floats:
-        """Half for the mean, which is hard to beat; the rest for the ensembles and corrections."""
-        if not self.corrects:
-            return np.array([1 / 2, 1 / 2])
-        return np.array([1 / 2, 1 / 4, *([1 / 8, 1 / 8] if pooled else [1 / 4])])
+        """The mean, the median, and what is learned, which leans on both of them already."""
+        return np.array([1 / 16, 1 / 16, 7 / 8])
+
+    def _corrections(
+        self, loss: ForecastLoss, experts: int, rooms: Sequence[int]
+    ) -> tuple[Correction, SharedCorrection]:
+        count, kinds = TRAITS_AT - SIGNALS_AT, cells(rooms)
+        own = Correction(
+            signals=signals([LONG, SHORT, 0.0]),
+            by_id=stack([signals([SHORT])], np.zeros(sum(rooms[:1]), dtype=np.int64)),
+            levels=np.zeros(3),
+            ridge=kalman(count, ALWAYS, SIGNAL_VARIANCE),
+        )
+        ridge = local_ridge(len(kinds.keys) * self.corrects, count + experts, CELL_VARIANCE)
+        return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND))
 
 
 @dataclass(frozen=True)
 class Convex(Auto):
     """`auto` without its ridges and corrections: weights are at least 0 and add up to 1."""
 
+    mixtures: ClassVar = [(True, ALWAYS), (False, LONG)]  # the first finds the best mix
     ridges: ClassVar = []
     corrects: ClassVar = False

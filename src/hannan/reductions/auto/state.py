@@ -1,32 +1,36 @@
-"""The default rule's compiled state: a guard, ensembles, correctors, and a combiner on top."""
+"""The default rule's compiled state: a guard, ensembles, corrections, and a combiner on top."""
 
 import math
 from typing import NamedTuple
 
 from hannan.arrays import Floats
 from hannan.compiling import part, saved
-from hannan.learners.kalman import Kalman
 from hannan.losses.forecast import LOG, PERCENTAGE, difference
+from hannan.reductions.auto.correction import (
+    BY_CELLS,
+    CONTEXT_AT,
+    PLAIN,
+    Correction,
+    SharedCorrection,
+)
 from hannan.reductions.auto.ensemble import Ensemble, ScaledFeedback, clip
 from hannan.reductions.auto.guard import Guard, RowStats
-from hannan.reductions.auto.signals import Signals
 from hannan.reductions.error_scale import ErrorScale
 from hannan.reductions.top_combiner import TopCombiner
 
-# The first members of the top-level combiner, whose forecasts open a row's cache.
-MEAN, ENSEMBLE, CORRECTED = range(3)
+# The members of the top-level combiner, whose forecasts open a row's cache.
+MEAN, MEDIAN, LEARNED = range(3)
 
 # In typical errors. What feeds later forecasts is capped here, so that one spike does not echo.
 _OUTLIER = 4.0
 
 
 @part
-@saved("ensemble", "corrector", "clock")
+@saved("ensemble", "clock")
 class AutoModel(NamedTuple):
-    """What is learned from one series, or from all the series of a pool."""
+    """The weights that are learned from one series, or from all the series of a pool."""
 
     ensemble: Ensemble
-    corrector: Kalman
     clock: Floats  # (3,) whether a round of feedback has ended; its rows; those of the one before
 
     def begin_feedback(self) -> bool:
@@ -35,7 +39,6 @@ class AutoModel(NamedTuple):
         if new_round:
             self.clock[0], self.clock[1], self.clock[2] = 0.0, 0.0, self.clock[1]
             self.ensemble.age()
-            self.corrector.drift(len(self.corrector.coefficients))
         self.clock[1] += 1
         return new_round
 
@@ -45,79 +48,90 @@ class AutoModel(NamedTuple):
 
 
 @part
-@saved("guard", "scale", "noise", "signals", "model", "top")
+@saved("model", "correction")
+class AutoPool(NamedTuple):
+    """A series on its own is a pool of one, whose model is not used."""
+
+    model: AutoModel
+    correction: SharedCorrection
+
+
+@part
+@saved("guard", "scale", "noise", "model", "correction", "top")
 class AutoState(NamedTuple):
-    """A cache holds the top's own, the row's two medians, the signals, and each ensemble's own."""
+    """A cache holds the top's own, the row's two medians, each ensemble's, and the correction's."""
 
     models: int  # 2 if the pool's model joins the series' own
     corrects: bool
     guard: Guard
     scale: ErrorScale  # of the median's errors, with outliers capped
     noise: ErrorScale  # of this rule's own: what is left to explain
-    signals: Signals
     model: AutoModel
+    correction: Correction
     top: TopCombiner
-    shares: Floats  # (3,) scratch: the weight on the ensembles, and the row's two medians
+    shares: Floats  # scratch: the weights on the three members, and the row's two medians
 
     def medians_at(self) -> int:
         return self.top.cache_size()
 
-    def signals_at(self) -> int:
-        return self.medians_at() + 2
-
     def ensemble_at(self, model: int) -> int:
-        first = self.signals_at() + len(self.signals.memories)
-        return first + model * self.model.ensemble.cache_size()
+        return self.medians_at() + 2 + model * self.model.ensemble.cache_size()
 
-    def cache_size(self) -> int:
+    def correction_at(self) -> int:
         return self.ensemble_at(self.models)
 
-    def predict_with(self, pool: AutoModel, row: Floats, cache: Floats) -> float:
-        stats, lower, upper = self.guard.screen_ahead(row, self.scale.deviation())
+    def cache_size(self) -> int:
+        return self.correction_at() + CONTEXT_AT
+
+    def predict_with(self, pool: AutoPool, row: Floats, cache: Floats) -> float:
+        unit, tame = self.scale.deviation(), self.guard.tame
+        stats, lower, upper = self.guard.screen_ahead(row, unit)
         if math.isnan(stats.mean):
             return math.nan
         within, median, proposed = self.limits(stats), (lower + upper) / 2, 0.0
         for v in range(self.models):
-            model = pool if v else self.model
+            model, its_cache = pool.model if v else self.model, cache[self.ensemble_at(v) :]
             model.clock[0] = 1.0
-            its_cache = cache[self.ensemble_at(v) :]
-            proposed += model.ensemble.propose(
-                self.guard.tame, stats.mean, median, self.scale.deviation(), within, its_cache
-            )
-        proposed /= self.models
-        features = cache[self.signals_at() : self.ensemble_at(0)]
-        self.signals.read(proposed, features)
-        cache[MEAN], cache[ENSEMBLE] = stats.mean, proposed
-        for v in range(self.models if self.corrects else 0):
-            corrector = pool.corrector if v else self.model.corrector
-            cache[CORRECTED + v] = clip(proposed + corrector.estimate(features), within)
+            proposed += model.ensemble.propose(tame, stats.mean, median, unit, within, its_cache)
+        cache[MEAN], cache[MEDIAN] = stats.mean, median
+        fallback, its_cache = self.fallback(pool, stats, median), cache[self.correction_at() :]
+        learned = its_cache[PLAIN] = proposed / self.models if fallback < 0 else cache[fallback]
+        if self.corrects:
+            noise = self.noise.deviation()
+            learned = self.correction.adjust(pool.correction, tame, noise, within, its_cache)
+        cache[LEARNED] = learned if fallback < 0 else cache[fallback]
 
-        abstains = self.is_lost(pool, median)
-        for j in range(len(self.top.mixture.prior) if abstains else 0):
-            cache[j] = stats.mean
-        forecast = self.top.blend(cache)
-        self.shares[0] = 0.0 if abstains else 1 - self.top.mixture.scores[MEAN]
+        forecast, trust = self.top.blend(cache), self.top.mixture.scores
+        for j in range(LEARNED + 1):
+            self.shares[j] = trust[j]
+        if fallback >= 0:
+            self.shares[fallback], self.shares[LEARNED] = trust[fallback] + trust[LEARNED], 0.0
         medians = self.medians_at()
-        self.shares[1], self.shares[2] = cache[medians], cache[medians + 1] = lower, upper
+        self.shares[3], self.shares[4] = cache[medians], cache[medians + 1] = lower, upper
         return clip(forecast, within)
 
     def learn_with(
-        self, pool: AutoModel, row: Floats, forecast: float, outcome: float, cache: Floats
+        self, pool: AutoPool, row: Floats, forecast: float, outcome: float, cache: Floats
     ) -> None:
         self.top.settle(cache, outcome)
         usual = unit = self.scale.deviation()
         lower, upper = cache[self.medians_at()], cache[self.medians_at() + 1]
+        its_cache = cache[self.correction_at() :]
+        plain = its_cache[PLAIN]
         if usual == 0:
-            usual = max(abs(outcome - clip(outcome, (lower, upper))), abs(outcome) / 4)
-        stats = self.guard.screen_behind(row, outcome, usual)
+            usual = max(4 * abs(outcome - clip(outcome, (lower, upper))), abs(outcome))
         for v in range(self.models):
-            model = pool if v else self.model
+            model = pool.model if v else self.model
             if model.begin_feedback() and v == 0:
                 self.guard.age()
                 self.scale.age()
                 self.noise.age()
-                self.signals.age()
-        if math.isnan(stats.mean) or self.guard.is_wild(cache[ENSEMBLE], outcome, usual):
+                self.correction.age()
+        outcome = self.guard.screen_outcome(row, outcome, _OUTLIER * unit)
+        if math.isnan(outcome):
+            return
+        stats = self.guard.screen_behind(row, outcome, usual)
+        if math.isnan(stats.mean) or self.guard.is_wild(plain, outcome, usual):
             self.scale.add_error(_OUTLIER * usual)  # if this is the new normal, it is soon accepted
             return
         # The experts' disagreement keeps the scales from vanishing while the forecast is exact.
@@ -125,29 +139,31 @@ class AutoState(NamedTuple):
         most = max(_OUTLIER * unit, stats.most - stats.least) if unit > 0 else math.inf
         self.scale.add_error(clip(abs(difference(outcome, (lower + upper) / 2)), (least, most)))
         self.noise.add_error(max(abs(difference(outcome, forecast)), least))
-        tempered = clip(outcome, (cache[ENSEMBLE] - most, cache[ENSEMBLE] + most))
-        self.signals.record(self.scale.surprise(cache[ENSEMBLE], tempered), tempered)
-        features = cache[self.signals_at() : self.ensemble_at(0)]
+        variance, tame = self.noise.deviation() ** 2, self.guard.tame
+        feedback = ScaledFeedback(outcome, unit, self.noise, 1.0, variance)
         for v in range(self.models):
-            model = pool if v else self.model
-            noise = self.noise.deviation() ** 2 * model.crowding()
-            feedback = ScaledFeedback(
-                outcome, unit, self.noise, self.noise.importance() if v else 1.0, noise
-            )
-            its_cache = cache[self.ensemble_at(v) :]
-            model.ensemble.review(self.guard.tame, stats.mean, feedback, its_cache)
-            corrected = cache[ENSEMBLE] + model.corrector.estimate(features)
-            model.corrector.correct(features, self.noise.surprise(corrected, outcome), noise)
+            model, importance = pool.model if v else self.model, self.noise.importance()
+            noise = variance * model.crowding()
+            feedback = ScaledFeedback(outcome, unit, self.noise, importance if v else 1.0, noise)
+            model.ensemble.review(tame, stats.mean, feedback, cache[self.ensemble_at(v) :])
+        if self.corrects:
+            shared, own_noise = pool.correction, variance * self.model.crowding()
+            self.correction.remember(shared, clip(outcome, (plain - most, plain + most)), its_cache)
+            self.correction.revise(shared, tame, feedback, own_noise, its_cache)
 
-    def emit_with(self, pool: AutoModel, row: Floats, weights: Floats) -> None:
-        """Corrections and clipping are left out: they are the offset."""
-        tame, lower, upper = self.guard.tame, self.shares[1], self.shares[2]
-        on_mean, on_median = 1 - self.shares[0], 0.0
+    def emit_with(self, pool: AutoPool, row: Floats, weights: Floats) -> None:
+        """Clipping, and what the signals and the ridges' constants add, are the offset."""
+        tame, lower, upper = self.guard.tame, self.shares[3], self.shares[4]
+        on_mean, on_median, learned = self.shares[MEAN], self.shares[MEDIAN], self.shares[LEARNED]
         for k in range(len(row)):
             weights[k] = 0.0
+        if self.corrects:
+            shared = pool.correction
+            trust = learned * shared.combiner.scores[BY_CELLS]
+            learned -= shared.ridge.shift_weights(shared.cells, tame, trust, weights)
         for v in range(self.models):
-            ensemble = pool.ensemble if v else self.model.ensemble
-            to_mean, to_median = ensemble.credit(tame, self.shares[0] / self.models, weights)
+            ensemble = pool.model.ensemble if v else self.model.ensemble
+            to_mean, to_median = ensemble.credit(tame, learned / self.models, weights)
             on_mean, on_median = on_mean + to_mean, on_median + to_median
         mass, at_lower, at_upper = 0.0, 0, 0
         for k in range(len(row)):
@@ -168,8 +184,15 @@ class AutoState(NamedTuple):
             return max(least, row.least / 2), min(most, 2 * row.most)
         return least, most
 
-    def is_lost(self, pool: AutoModel, median: float) -> bool:
-        """With no past to go on, or with every forecast wild, all members give the mean."""
-        if not self.guard.has_past():
-            return self.models == 1 or pool.clock[1] == 0
-        return self.guard.is_wild(median, self.guard.latest[0], self.scale.deviation())
+    def fallback(self, pool: AutoPool, row: RowStats, median: float) -> int:
+        """The member to follow where nothing that was learned applies, and else -1.
+
+        That is with no past to go on, with every forecast wild, and on a row of zeros as at night.
+        """
+        if self.guard.has_past():
+            is_lost = self.guard.is_wild(median, self.guard.latest[0], self.scale.deviation())
+        else:
+            is_lost = self.models == 1 or pool.model.clock[1] == 0
+        if not (is_lost or self.guard.trusts_zero(row)):
+            return -1
+        return MEDIAN if self.guard.is_impartial() else MEAN

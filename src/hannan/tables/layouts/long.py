@@ -119,6 +119,9 @@ def _gather_keys(table: Table, roles: Roles, models: pl.Series) -> tuple[Ints, I
     if roles.target is not None:
         outcomes = pl.Series(roles.target, table.numbers([roles.target])[:, 0], nan_to_null=True)
         shared[roles.target] = outcomes.gather(agreed(outcomes, "the outcome"))
+    for name in roles.context:
+        if name not in shared:
+            shared[name] = table.cells[name].gather(agreed(table.text(name), "the context"))
     for name in roles.ignore:  # one of them may be the forecast to audit
         column = table.cells[name]
         if column.dtype != pl.Object and column.equals(column.gather(first_rows[wide_rows])):
