@@ -8,7 +8,7 @@ import numpy as np
 
 from hannan.arrays import LARGEST, Floats
 from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT
-from hannan.reductions.auto.recipe import SIGNAL_VARIANCE, Auto
+from hannan.reductions.auto.recipe import PRIOR_VARIANCE, Auto
 
 _RENAMED = {
     "voice": "model",
@@ -57,7 +57,7 @@ def _upgraded_default(rule: str, arrays: dict[str, np.ndarray]) -> Iterator[tupl
             array = np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, 2)])
         elif path.endswith("corrector/covariance"):
             array = np.pad(array, [(0, 0)] * (array.ndim - 2) + [(0, 2)] * 2)
-            array[..., [4, 5], [4, 5]] = SIGNAL_VARIANCE
+            array[..., [4, 5], [4, 5]] = PRIOR_VARIANCE
         if "/top/" not in path:
             yield functools.reduce(lambda at, move: re.sub(*move, at), _MOVED, path), array
 

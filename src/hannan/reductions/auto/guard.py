@@ -8,7 +8,9 @@ import numpy as np
 from hannan.arrays import Floats
 from hannan.compiling import copy, inline, larger, middle_two, part, runner_up, saved
 
-WILD = 5.0  # typical errors, or typical distances from the row's median
+WILD = 20.0  # typical errors. No honest forecast is this far out, even with heavy tails.
+_APART = 2.0  # typical errors, which are enough for a value that looks broken on other grounds
+_MARGIN = 0.25  # of the width of the outcomes' range
 _OUT_OF_SCALE = 200.0  # times the series' present size, as when units are mixed up
 _RANGE_MEMORY = 0.998  # a yearly peak in daily data is still half remembered
 
@@ -47,31 +49,32 @@ class Guard(NamedTuple):
         lower, upper = self.medians(math.nan)
         centre = min(max(self.latest[0], lower), upper)
         if self.has_strangers(stats, centre):
-            usual = usual if self.has_past() else abs(centre)
+            usual = usual if self.has_past() else abs(centre) / 4
             if self.drop_wild(centre, max(usual, self.medians(centre)[0])):
                 stats, (lower, upper) = self.summarise(), self.medians(math.nan)
         return stats, lower, upper
 
-    def screen_outcome(self, row: Floats, outcome: float, reach: float) -> float:
-        """The outcome to learn from, or NaN for none.
+    def screen_outcome(self, row: Floats, outcome: float, usual: float) -> tuple[float, bool]:
+        """The outcome to learn from, or NaN for none, and whether it confirms a shift in level.
 
-        One is odd if it lies well outside the past ones, and out of `reach` of every forecast. It
-        is then brought within reach. A true shift goes on varying, and so is followed in steps. A
-        broken meter repeats itself exactly, and is not believed until it has outlasted the past.
+        One is odd if it lies well outside the past ones, and apart from every forecast. The first
+        is tempered. A true shift then goes on varying. A broken meter repeats itself exactly, and
+        is not believed until a forecast agrees with it or it has outlasted the past.
         """
-        below, above = math.inf, math.inf
+        least, most = math.inf, -math.inf
         for k in range(len(row)):
-            below = min(below, math.inf if math.isnan(row[k]) else row[k] - reach)
-            above = min(above, math.inf if math.isnan(row[k]) else -row[k] - reach)
-        near = min(max(outcome, below), -above)
-        is_far = reach > 0 and near != outcome
-        if is_far and self.streak[1] > 0 and outcome == self.streak[0]:
+            if not math.isnan(row[k]):
+                least, most = min(least, row[k]), max(most, row[k])
+        beyond, follows_odd = max(least - outcome, outcome - most), self.streak[1] > 0
+        if follows_odd and outcome == self.streak[0] and beyond > 0:
             self.streak[1] += 1
-            return math.nan if self.streak[1] <= self.streak[2] else near
-        is_odd = is_far and self.is_outside(outcome)
+            return (math.nan if self.streak[1] <= self.streak[2] else outcome), False
+        is_odd = beyond > _APART * usual > 0 and self.is_outside(outcome, _MARGIN)
         self.streak[0], self.streak[1] = outcome, 1.0 if is_odd else 0.0
         self.streak[2] += 1
-        return near if is_odd else outcome
+        if is_odd and not follows_odd:
+            return min(max(outcome, least - _APART * usual), most + _APART * usual), False
+        return outcome, is_odd
 
     def screen_behind(self, row: Floats, outcome: float, usual: float) -> RowStats:
         """Fill `tame` once the outcome is known, so that a lone expert who was right is heard."""
@@ -104,21 +107,33 @@ class Guard(NamedTuple):
                 least, most = min(least, self.prior[k]), max(most, self.prior[k])
         return least == most
 
-    def is_outside(self, value: float) -> bool:
-        """Whether it is past the outcomes' range by a quarter of its width."""
+    def is_outside(self, value: float, widths: float) -> bool:
+        """Whether it is past the outcomes' range by so many of its widths, or there is none."""
         least, most = self.outcomes[0], self.outcomes[1]
-        return value > most + (most - least) / 4 or value < least - (most - least) / 4
+        margin = widths * (most - least)
+        return least > most or value > most + margin or value < least - margin
 
     def has_strangers(self, row: RowStats, centre: float) -> bool:
-        return self.is_strange(row.least, centre) or self.is_strange(row.most, centre)
+        for value in row.least, row.most:
+            if self.is_strange(value, centre) or self.is_blank(value, centre):
+                return True
+        return False
 
     def is_strange(self, value: float, centre: float) -> bool:
-        """Outside the outcomes' range, or out of all scale."""
+        """Outside the outcomes' range by more than its width, or out of all scale."""
         size = max(abs(centre), abs(self.latest[0]))
-        return not self.has_past() or self.is_outside(value) or abs(value) > _OUT_OF_SCALE * size > 0
+        return self.is_outside(value, 1.0) or abs(value) > _OUT_OF_SCALE * size > 0
+
+    def is_blank(self, value: float, centre: float) -> bool:
+        """Next to nothing or of the wrong sign, like 0 or -999, where outcomes never come close."""
+        is_nothing = value * centre < centre * centre / _OUT_OF_SCALE
+        return is_nothing and centre * self.latest[0] > 0 and self.is_outside(0.0, _MARGIN)
 
     def is_wild(self, value: float, centre: float, usual: float) -> bool:
-        return abs(value - centre) > WILD * usual > 0 and self.is_strange(value, centre)
+        distance = abs(value - centre)
+        if distance > _APART * usual > 0 and self.is_blank(value, centre):
+            return True
+        return distance > WILD * usual > 0 and self.is_strange(value, centre)
 
     def drop_wild(self, centre: float, usual: float) -> bool:
         if usual == 0:  # as in a dry spell: only the other dissenters give a scale, if any do

@@ -31,9 +31,9 @@ from hannan.reductions.top_combiner import top_combiner
 # Memories, as the share kept each round: everything, about 50 rounds, and about 5.
 ALWAYS, LONG, SHORT = 1.0, 0.98, 0.8
 
-# Prior variances. An expert's coefficient is expected to lie within about 0.3 of 0, which is a
-# large share of one forecast. A row has up to ten cells, which together get a signal's variance.
-EXPERT_VARIANCE, SIGNAL_VARIANCE, CELL_VARIANCE = 0.1, 0.05, 0.005
+# A coefficient is expected to lie within about 0.3 of 0, which is a large share of one forecast.
+# A row has up to ten cells, whose coefficients add up and never fade.
+PRIOR_VARIANCE, CELL_VARIANCE = 0.1, 0.005
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Auto(ContextRule):
     """Weighs the experts in several ways, corrects them, and falls back on the mean or median."""
 
     mixtures: ClassVar = [(False, LONG)]  # (on gradient, memory): the best experts lately
-    ridges: ClassVar = [(ALWAYS, EXPERT_VARIANCE), (LONG, EXPERT_VARIANCE)]
+    ridges: ClassVar = [(ALWAYS, PRIOR_VARIANCE), (LONG, PRIOR_VARIANCE)]
     corrects: ClassVar = True
 
     may_skip_gradient: ClassVar = False
@@ -82,7 +82,7 @@ class Auto(ContextRule):
             signals=signals([LONG, SHORT, 0.0]),
             by_id=stack([signals([SHORT])], np.zeros(sum(rooms[:1]), dtype=np.int64)),
             levels=np.zeros(3),
-            ridge=kalman(count, ALWAYS, SIGNAL_VARIANCE),
+            ridge=kalman(count, LONG, PRIOR_VARIANCE),
         )
         ridge = local_ridge(len(kinds.keys) * self.corrects, count + experts, CELL_VARIANCE)
         return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND))

@@ -119,7 +119,7 @@ class AutoState(NamedTuple):
         its_cache = cache[self.correction_at() :]
         plain = its_cache[PLAIN]
         if usual == 0:
-            usual = max(4 * abs(outcome - clip(outcome, (lower, upper))), abs(outcome))
+            usual = max(abs(outcome - clip(outcome, (lower, upper))), abs(outcome) / 4)
         for v in range(self.models):
             model = pool.model if v else self.model
             if model.begin_feedback() and v == 0:
@@ -127,7 +127,7 @@ class AutoState(NamedTuple):
                 self.scale.age()
                 self.noise.age()
                 self.correction.age()
-        outcome = self.guard.screen_outcome(row, outcome, _OUTLIER * unit)
+        outcome, has_shifted = self.guard.screen_outcome(row, outcome, unit)
         if math.isnan(outcome):
             return
         stats = self.guard.screen_behind(row, outcome, usual)
@@ -136,7 +136,8 @@ class AutoState(NamedTuple):
             return
         # The experts' disagreement keeps the scales from vanishing while the forecast is exact.
         least = (stats.most - stats.least) / 100
-        most = max(_OUTLIER * unit, stats.most - stats.least) if unit > 0 else math.inf
+        most = max(_OUTLIER * unit, stats.most - stats.least)
+        most = math.inf if unit == 0 or has_shifted else most
         self.scale.add_error(clip(abs(difference(outcome, (lower + upper) / 2)), (least, most)))
         self.noise.add_error(max(abs(difference(outcome, forecast)), least))
         variance, tame = self.noise.deviation() ** 2, self.guard.tame
