@@ -94,7 +94,7 @@ class AutoState(NamedTuple):
             model.clock[0] = 1.0
             proposed += model.ensemble.propose(tame, stats.mean, median, unit, within, its_cache)
         cache[MEAN], cache[MEDIAN] = stats.mean, median
-        fallback, its_cache = self.fallback(pool, stats, median), cache[self.correction_at() :]
+        fallback, its_cache = self.fallback(pool, stats), cache[self.correction_at() :]
         learned = its_cache[PLAIN] = proposed / self.models if fallback < 0 else cache[fallback]
         if self.corrects:
             noise = self.noise.deviation()
@@ -185,15 +185,12 @@ class AutoState(NamedTuple):
             return max(least, row.least / 2), min(most, 2 * row.most)
         return least, most
 
-    def fallback(self, pool: AutoPool, row: RowStats, median: float) -> int:
+    def fallback(self, pool: AutoPool, row: RowStats) -> int:
         """The member to follow where nothing that was learned applies, and else -1.
 
-        That is with no past to go on, with every forecast wild, and on a row of zeros as at night.
+        That is with no past to go on, and on a row of zeros as at night.
         """
-        if self.guard.has_past():
-            is_lost = self.guard.is_wild(median, self.guard.latest[0], self.scale.deviation())
-        else:
-            is_lost = self.models == 1 or pool.model.clock[1] == 0
-        if not (is_lost or self.guard.trusts_zero(row)):
+        has_past = self.guard.has_past() or pool.model.clock[1] > 0
+        if has_past and not self.guard.trusts_zero(row):
             return -1
         return MEDIAN if self.guard.is_impartial() else MEAN
