@@ -86,8 +86,9 @@ class ForecastRule(Rule, ABC):
 class ContextRule(ForecastRule, ABC):
     """A rule with its own way to learn from a pool of series, and from each row's context.
 
-    The context follows the rule's own numbers in the row's cache. A column holds numbers, or categories as codes above `LARGEST`, with NaN for missing. The first
-    is the row's id. `rooms` says how many categories to keep apart in each.
+    The context follows the rule's own numbers in the row's cache. A column holds numbers, or
+    categories as codes above `LARGEST`, with NaN for missing. The first is the row's id. `rooms`
+    says how many categories to keep apart in each.
     """
 
     @abstractmethod

@@ -16,6 +16,7 @@ _MEMORY = 0.9  # about ten rounds: enough to be steady, few enough to follow a s
 @saved("sums")
 class ErrorScale(NamedTuple):
     loss: ForecastLoss
+    memory: float
     sums: Floats  # (2,) fading sums of the errors' sizes, and of 1
 
     def add_error(self, error: float) -> None:
@@ -24,8 +25,8 @@ class ErrorScale(NamedTuple):
 
     def age(self) -> None:
         """Let one round pass."""
-        self.sums[0] *= _MEMORY
-        self.sums[1] *= _MEMORY
+        self.sums[0] *= self.memory
+        self.sums[1] *= self.memory
 
     def deviation(self) -> float:
         """The errors' standard deviation, were they normal; 0 before the first."""
@@ -49,5 +50,5 @@ class ErrorScale(NamedTuple):
         return -self.loss.slope(forecast, outcome) * self.deviation() / curvature
 
 
-def error_scale(loss: ForecastLoss) -> ErrorScale:
-    return ErrorScale(loss, np.zeros(2))
+def error_scale(loss: ForecastLoss, memory: float = _MEMORY) -> ErrorScale:
+    return ErrorScale(loss, memory, np.zeros(2))

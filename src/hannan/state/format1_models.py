@@ -1,14 +1,14 @@
 """Learners and cached predictions as format 1 saved them, brought to today's names and layout."""
 
-import functools
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from hannan.arrays import LARGEST, Floats
-from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT
-from hannan.reductions.auto.recipe import PRIOR_VARIANCE, Auto
+from hannan.learners.kalman import kalman
+from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT, TRAITS_AT
+from hannan.reductions.auto.recipe import LONG, PRIOR_VARIANCE, Auto
 
 _RENAMED = {
     "voice": "model",
@@ -17,12 +17,6 @@ _RENAMED = {
     "referee": "top",
     "lessons": "rows_learned",
 }
-_MOVED = [
-    (r"/model/corrector/", "/correction/ridge/"),
-    (r"/signals/", "/correction/signals/"),
-    (r"^pools/(?=ensemble|clock)", "pools/model/"),
-]
-
 # The default's cache had fixed places: 8 for the top-level combiner, 2 medians and 4 signals, and
 # then 8 for each ensemble. What they had room for, and did not use, is dropped.
 _MEDIANS, _SIGNALS, _ENSEMBLES, _PER_ENSEMBLE = 8, 10, 14, 8
@@ -48,18 +42,33 @@ def upgrade_models(rule: str, arrays: dict[str, np.ndarray]) -> dict[str, np.nda
 
 def _upgraded_default(rule: str, arrays: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
     """The top-level combiner has other members now, so it starts afresh, as the new parts do."""
+    rounds = next(
+        array for path, array in arrays.items() if path.endswith("top/mixture/rule/rounds")
+    )
     for path, array in arrays.items():
-        if "/mixtures/rule/" in path and not path.endswith("level"):
-            array = array.take(_MIXTURES[rule], axis=-2)
+        path = re.sub(r"(^pools|/pool)/(?=ensemble|clock)", r"\1/model/", path)
+        own, _, name = path.partition("/model/corrector/")
+        if name in ("coefficients", "covariance"):
+            yield f"{own}/correction/ridges/{name}", _as_second_ridge(name, array)
+        elif "/mixtures/rule/" in path and not path.endswith("level"):
+            yield path, array.take(_MIXTURES[rule], axis=-2)
         elif "/combiner/rule/" in path and not path.endswith("level"):
-            array = array.take(_MEMBERS[rule], axis=-1)
-        elif path.endswith("corrector/coefficients"):
-            array = np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, 2)])
-        elif path.endswith("corrector/covariance"):
-            array = np.pad(array, [(0, 0)] * (array.ndim - 2) + [(0, 2)] * 2)
-            array[..., [4, 5], [4, 5]] = PRIOR_VARIANCE
-        if "/top/" not in path:
-            yield functools.reduce(lambda at, move: re.sub(*move, at), _MOVED, path), array
+            yield path, array.take(_MEMBERS[rule], axis=-1)
+        elif "/top/" not in path:
+            yield path.replace("/signals/", "/correction/signals/"), array
+        if path.endswith("guard/latest"):
+            yield path.replace("latest", "streak"), rounds * np.array([0.0, 0.0, 1.0])
+        if path.endswith(("pools/model/clock", "pool/model/clock")):
+            yield path.replace("model/clock", "rows"), np.full_like(array[..., :1], rounds.max())
+
+
+def _as_second_ridge(name: str, array: Floats) -> Floats:
+    """The one corrector is now the ridge that forgets, and has two more signals."""
+    fresh = getattr(kalman(TRAITS_AT - SIGNALS_AT, LONG, PRIOR_VARIANCE), name)
+    series, old = array.shape[: -fresh.ndim], map(slice, array.shape[-fresh.ndim :])
+    both = np.tile(fresh, (*series, 2, *[1] * fresh.ndim))
+    both[..., 1, *old] = array
+    return both
 
 
 def upgrade_caches(rule: str, pooled: bool, caches: Floats) -> Floats:

@@ -160,7 +160,7 @@ def _arrivals(state: State) -> Arrivals:
     told = filled.take(filled.column == 1)  # columns are those of `Journal.cells`
     outcome, late = np.zeros_like(journal.run), np.zeros(journal.inputs.shape, dtype=bool)
     outcome[told.row] = told.run
-    column = filled.column - 2 - journal.issued.shape[1]
+    column = filled.column - 2 - journal.issued.shape[1] - journal.context.shape[1]
     late[filled.row[column >= 0], column[column >= 0]] = True
     return Arrivals(journal.run, outcome, late)
 

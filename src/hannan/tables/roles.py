@@ -10,7 +10,7 @@ from hannan.tables.split_time import find_split_time
 from hannan.tables.table import Table, listed
 from hannan.tables.times import holds_dates, holds_numbered_dates
 
-# A key may also date the outcomes or be the horizon or context, and to ignore it says that it does not.
+# A key may also date the outcomes, or be the horizon or context. To ignore it says that it does not.
 _MAY_SHARE = [
     {key, other}
     for key in ("--by", "--id")

@@ -29,7 +29,7 @@ class Cells(NamedTuple):
     count: Ints  # (1,) scratch
 
     def locate(self, traits: Floats, context: Floats) -> None:
-        """Fill the first `count` of `found` with the row's cells. `traits` are in standard deviations."""
+        """Put the row's `count` cells in `found`. `traits` are in standard deviations."""
         for j in range(TRAITS):
             self.found[1 + j] = 1 + j * _BINS + _bin(traits[j])
         count = 1 + TRAITS

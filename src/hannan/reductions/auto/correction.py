@@ -1,11 +1,10 @@
-"""The second stage: two predictions of the ensemble's error, and how far to trust each."""
+"""The second stage: three predictions of the ensemble's error, and how far to trust each."""
 
 import math
 from typing import Any, NamedTuple
 
 from hannan.arrays import Floats
 from hannan.compiling import at, part, saved
-from hannan.learners.kalman import Kalman
 from hannan.losses.forecast import difference
 from hannan.reductions.auto.cells import TRAITS, Cells, add_to_moments, standardised
 from hannan.reductions.auto.ensemble import ScaledFeedback, clip
@@ -13,9 +12,9 @@ from hannan.reductions.auto.local import LocalRidge
 from hannan.reductions.auto.signals import Signals
 from hannan.reductions.mixture import Mixture
 
-# A cache holds three forecasts and their blend, the signals of the series and then of the row's
-# id, the traits, and the context.
-PLAIN, BY_SERIES, BY_CELLS, BLEND, SIGNALS_AT = range(5)
+# A cache holds the forecasts of the series' two ridges and of the cells, their blend, the
+# ensemble's forecast, the signals of the series and of the row's id, the traits, and the context.
+BY_CELLS, BLEND, PLAIN, SIGNALS_AT = range(2, 6)
 LATEST_ERROR, ID_SIGNALS_AT, TRAITS_AT = SIGNALS_AT + 2, SIGNALS_AT + 4, SIGNALS_AT + 6
 CONTEXT_AT = TRAITS_AT + TRAITS
 
@@ -36,14 +35,14 @@ class SharedCorrection(NamedTuple):
 
 
 @part
-@saved("signals", "by_id", "levels", "ridge")
+@saved("signals", "by_id", "levels", "ridges")
 class Correction(NamedTuple):
     """What one series keeps to itself."""
 
     signals: Signals
     by_id: Any  # a stack of signals, one for each cell of the first column of context
     levels: Floats  # (3,) the moments of the ensemble's forecasts
-    ridge: Kalman
+    ridges: Any  # a stack; they regress the ensemble's error on the signals
 
     def adjust(
         self, shared: SharedCorrection, row: Floats, noise: float, within: Any, cache: Floats
@@ -59,9 +58,10 @@ class Correction(NamedTuple):
         for deviation in shared.ridge.features[len(signals) :]:
             spread += deviation**2
         cache[TRAITS_AT] = standardised(self.levels, plain)
-        cache[TRAITS_AT + 1] = 1 + 2 * math.log(max(math.sqrt(spread) / unit, 1e-9))
+        cache[TRAITS_AT + 1] = 2 * math.log(max(math.sqrt(spread) / unit, 1e-9))
         cache[TRAITS_AT + 2] = 2 * cache[LATEST_ERROR] / unit
-        cache[BY_SERIES] = clip(plain + self.ridge.estimate(signals), within)
+        for j in range(BY_CELLS):
+            cache[j] = clip(plain + at(self.ridges, j).estimate(signals), within)
         cache[BY_CELLS] = clip(shared.corrected(cache), within)
         cache[BLEND] = shared.combiner.predict(cache[:BLEND], cache[:0])
         return cache[BLEND]
@@ -85,8 +85,10 @@ class Correction(NamedTuple):
     ) -> None:
         plain, signals = cache[PLAIN], cache[SIGNALS_AT:TRAITS_AT]
         scale, outcome = feedback.scale, feedback.outcome
-        error = scale.surprise(plain + self.ridge.estimate(signals), outcome)
-        self.ridge.correct(signals, error, own_noise)
+        for j in range(BY_CELLS):
+            ridge = at(self.ridges, j)
+            error = scale.surprise(plain + ridge.estimate(signals), outcome)
+            ridge.correct(signals, error, own_noise)
         shared.ridge.describe(signals, row, plain)
         error = scale.surprise(shared.corrected(cache), outcome)
         shared.ridge.correct_in(shared.cells, error, feedback.noise)
@@ -96,7 +98,8 @@ class Correction(NamedTuple):
 
     def age(self) -> None:
         self.signals.age()
-        self.ridge.drift(TRAITS_AT - SIGNALS_AT)
+        for j in range(BY_CELLS):
+            at(self.ridges, j).drift(TRAITS_AT - SIGNALS_AT)
 
     def id_of(self, shared: SharedCorrection, cache: Floats) -> int:
         return shared.cells.place_of(0, cache[CONTEXT_AT]) if len(self.by_id.sums) else -1

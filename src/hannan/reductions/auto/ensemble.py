@@ -16,7 +16,6 @@ from hannan.reductions.mixture import Mixture, mixture
 # A ridge takes time and memory in the square of its experts. Past this many, the ridges retire.
 MOST_RIDGE_EXPERTS = 128
 
-_BOLDNESS = 0.5
 _AVERAGES = 2  # the mean and the median come first among the members
 
 
@@ -122,10 +121,10 @@ def clip(value: float, within: tuple[float, float]) -> float:
     return min(max(value, within[0]), within[1])
 
 
-def cautious_combiner(loss: ForecastLoss, members: int) -> Mixture:
-    """`mlewa` at half its rate: the members are close, and their average is hard to beat."""
+def cautious_combiner(loss: ForecastLoss, members: int, boldness: float) -> Mixture:
+    """`mlewa` at a share of its rate: the members are close, and their average is hard to beat."""
     combiner = mixture(MLEWA(), loss, np.ones(members), on_gradient=True)
-    return combiner._replace(rule=mlewa(members, _BOLDNESS))
+    return combiner._replace(rule=mlewa(members, boldness))
 
 
 def ensemble(
@@ -133,6 +132,7 @@ def ensemble(
     prior: Floats,
     mixtures: list[tuple[bool, float]],
     ridges: list[tuple[float, float]],
+    boldness: float,
 ) -> Ensemble:
     """A mixture is (on gradient, memory), and a ridge is (memory, prior variance)."""
     room = 1 + (min(len(prior), MOST_RIDGE_EXPERTS) if ridges else 0)
@@ -142,7 +142,7 @@ def ensemble(
         mixtures=stack([mixture(MLEWA(), loss, prior, gradient) for gradient, _ in mixtures]),
         memories=np.array([memory for _, memory in mixtures]),
         ridges=stack(filters, slice(len(ridges))),
-        combiner=cautious_combiner(loss, members),
+        combiner=cautious_combiner(loss, members, boldness),
         places=np.zeros(len(prior), dtype=np.int64),
         placed=np.zeros(1, dtype=np.int64),
         deviations=np.zeros(room),

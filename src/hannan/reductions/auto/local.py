@@ -64,11 +64,11 @@ class LocalRidge(NamedTuple):
 
 @inline
 def _share(row: Floats) -> float:
-    """All the deviations together may explain about as much as one signal."""
+    """All the deviations together may explain about as much as three signals."""
     present = 0.0
     for k in range(len(row)):
         present += 0.0 if math.isnan(row[k]) else 1.0
-    return 1 / math.sqrt(present)
+    return math.sqrt(3 / present)
 
 
 def local_ridge(cells: int, features: int, prior_variance: float) -> LocalRidge:

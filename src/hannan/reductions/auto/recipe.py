@@ -35,6 +35,9 @@ ALWAYS, LONG, SHORT = 1.0, 0.98, 0.8
 # A row has up to ten cells, whose coefficients add up and never fade.
 PRIOR_VARIANCE, CELL_VARIANCE = 0.1, 0.005
 
+BLEND_BOLDNESS = 0.5
+NOISE_MEMORY = 0.95  # long enough not to forget a rare event, which is no outlier
+
 
 @dataclass(frozen=True)
 class Auto(ContextRule):
@@ -42,6 +45,7 @@ class Auto(ContextRule):
 
     mixtures: ClassVar = [(False, LONG)]  # (on gradient, memory): the best experts lately
     ridges: ClassVar = [(ALWAYS, PRIOR_VARIANCE), (LONG, PRIOR_VARIANCE)]
+    boldness: ClassVar = 0.25  # of the combiner over them
     corrects: ClassVar = True
 
     may_skip_gradient: ClassVar = False
@@ -54,7 +58,8 @@ class Auto(ContextRule):
         self, loss: ForecastLoss, prior: Floats, pooled: bool, rooms: Sequence[int]
     ) -> Joined:
         def model(prior: Floats) -> AutoModel:
-            return AutoModel(ensemble(loss, prior, self.mixtures, self.ridges), np.zeros(3))
+            members = ensemble(loss, prior, self.mixtures, self.ridges, self.boldness)
+            return AutoModel(members, np.zeros(3))
 
         correction, shared = self._corrections(loss, len(prior), rooms if self.corrects else ())
         own = AutoState(
@@ -62,13 +67,13 @@ class Auto(ContextRule):
             corrects=self.corrects,
             guard=guard(prior),
             scale=error_scale(loss),
-            noise=error_scale(loss),
+            noise=error_scale(loss, NOISE_MEMORY),
             model=model(prior),
             correction=correction,
             top=top_combiner(loss, self.member_prior(pooled)),
             shares=np.zeros(5),
         )
-        return Joined(own, AutoPool(model(prior if pooled else prior[:0]), shared))
+        return Joined(own, AutoPool(model(prior if pooled else prior[:0]), shared, np.zeros(1)))
 
     def member_prior(self, pooled: bool) -> Floats:
         """The mean, the median, and what is learned, which leans on both of them already."""
@@ -82,10 +87,10 @@ class Auto(ContextRule):
             signals=signals([LONG, SHORT, 0.0]),
             by_id=stack([signals([SHORT])], np.zeros(sum(rooms[:1]), dtype=np.int64)),
             levels=np.zeros(3),
-            ridge=kalman(count, LONG, PRIOR_VARIANCE),
+            ridges=stack([kalman(count, memory, PRIOR_VARIANCE) for memory in (ALWAYS, LONG)]),
         )
         ridge = local_ridge(len(kinds.keys) * self.corrects, count + experts, CELL_VARIANCE)
-        return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND))
+        return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND, BLEND_BOLDNESS))
 
 
 @dataclass(frozen=True)
@@ -94,4 +99,5 @@ class Convex(Auto):
 
     mixtures: ClassVar = [(True, ALWAYS), (False, LONG)]  # the first finds the best mix
     ridges: ClassVar = []
+    boldness: ClassVar = 1.0
     corrects: ClassVar = False

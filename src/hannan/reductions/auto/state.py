@@ -23,6 +23,8 @@ MEAN, MEDIAN, LEARNED = range(3)
 
 # In typical errors. What feeds later forecasts is capped here, so that one spike does not echo.
 _OUTLIER = 4.0
+# The first few outcomes mislead most. After so many, what was learned counts for half.
+_WARM_UP = 10.0
 
 
 @part
@@ -48,12 +50,13 @@ class AutoModel(NamedTuple):
 
 
 @part
-@saved("model", "correction")
+@saved("model", "correction", "rows")
 class AutoPool(NamedTuple):
     """A series on its own is a pool of one, whose model is not used."""
 
     model: AutoModel
     correction: SharedCorrection
+    rows: Floats  # (1,) how many it has learned from
 
 
 @part
@@ -94,18 +97,20 @@ class AutoState(NamedTuple):
             model.clock[0] = 1.0
             proposed += model.ensemble.propose(tame, stats.mean, median, unit, within, its_cache)
         cache[MEAN], cache[MEDIAN] = stats.mean, median
-        fallback, its_cache = self.fallback(pool, stats), cache[self.correction_at() :]
-        learned = its_cache[PLAIN] = proposed / self.models if fallback < 0 else cache[fallback]
+        fallback, belief = MEAN, pool.rows[0] / (pool.rows[0] + _WARM_UP)
+        if belief == 0 or self.guard.trusts_zero(stats):
+            fallback, belief = MEDIAN if self.guard.is_impartial() else MEAN, 0.0
+        its_cache = cache[self.correction_at() :]
+        learned = its_cache[PLAIN] = proposed / self.models if belief > 0 else cache[fallback]
         if self.corrects:
             noise = self.noise.deviation()
             learned = self.correction.adjust(pool.correction, tame, noise, within, its_cache)
-        cache[LEARNED] = learned if fallback < 0 else cache[fallback]
+        cache[LEARNED] = cache[fallback] + belief * (learned - cache[fallback])
 
         forecast, trust = self.top.blend(cache), self.top.mixture.scores
-        for j in range(LEARNED + 1):
-            self.shares[j] = trust[j]
-        if fallback >= 0:
-            self.shares[fallback], self.shares[LEARNED] = trust[fallback] + trust[LEARNED], 0.0
+        self.shares[MEAN], self.shares[MEDIAN] = trust[MEAN], trust[MEDIAN]
+        self.shares[LEARNED] = belief * trust[LEARNED]
+        self.shares[fallback] += (1 - belief) * trust[LEARNED]
         medians = self.medians_at()
         self.shares[3], self.shares[4] = cache[medians], cache[medians + 1] = lower, upper
         return clip(forecast, within)
@@ -134,6 +139,7 @@ class AutoState(NamedTuple):
         if math.isnan(stats.mean) or self.guard.is_wild(plain, outcome, usual):
             self.scale.add_error(_OUTLIER * usual)  # if this is the new normal, it is soon accepted
             return
+        pool.rows[0] += 1
         # The experts' disagreement keeps the scales from vanishing while the forecast is exact.
         least = (stats.most - stats.least) / 100
         most = max(_OUTLIER * unit, stats.most - stats.least)
@@ -184,13 +190,3 @@ class AutoState(NamedTuple):
         if self.scale.loss.kind == PERCENTAGE and row.least > 0:  # where only the ratio counts
             return max(least, row.least / 2), min(most, 2 * row.most)
         return least, most
-
-    def fallback(self, pool: AutoPool, row: RowStats) -> int:
-        """The member to follow where nothing that was learned applies, and else -1.
-
-        That is with no past to go on, and on a row of zeros as at night.
-        """
-        has_past = self.guard.has_past() or pool.model.clock[1] > 0
-        if has_past and not self.guard.trusts_zero(row):
-            return -1
-        return MEDIAN if self.guard.is_impartial() else MEAN
