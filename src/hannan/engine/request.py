@@ -95,6 +95,7 @@ class ExpertRequest(Request):
 
     @property
     def reads_context(self) -> bool:
+        """Whether the rule does, and so also has its own way to learn from a pool."""
         return False
 
     def read(self, data: Any, job: Job | None) -> Inputs:
@@ -120,11 +121,12 @@ class ExpertRequest(Request):
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
             roles = replace(roles, model=None, value=None)
+        request = self._pooling(roles.alike, job)
         if roles.model or roles.value:
             if self.has_own_outcomes:
                 raise InputError("a long table must hold its own outcomes: name their column")
             table, roles = widen(table, roles)
-        inputs = self.read_rows(table, roles, job)
+        inputs = request.read_rows(table, roles, job)
         if (
             is_completed
             and job
@@ -172,7 +174,17 @@ class ExpertRequest(Request):
             panel.roles, experts=panel.experts, ignore=[*ignored, *(c.name for c in of_hub)]
         )
         context = [table.cells[name] for name in roles.context if name not in panel.keys]
-        return self, roles, [*map(pl.Series, panel.experts, panel.forecasts.T), *context, *of_hub]
+        columns = [*map(pl.Series, panel.experts, panel.forecasts.T), *context, *of_hub]
+        return replace(self, pool=inputs.pool), roles, columns
+
+    def _pooling(self, alike: Sequence[str], job: Job | None) -> Self:
+        """Pool as the layout offers, unless the user chose, or the job began without a pool."""
+        began_apart = job is not None and job.settings.get("pool") == []
+        return (
+            self
+            if self.pool or began_apart or not self.reads_context
+            else replace(self, pool=alike)
+        )
 
     @property
     def _level(self) -> float | None:

@@ -10,7 +10,7 @@ from hannan.tables.split_time import find_split_time
 from hannan.tables.table import Table, listed
 from hannan.tables.times import holds_dates, holds_numbered_dates
 
-# A key may also date the outcomes, or be the horizon or context. To ignore it says that it does not.
+# A key may also date the outcomes, or be the horizon or context. An ignored one does none of that.
 _MAY_SHARE = [
     {key, other}
     for key in ("--by", "--id")
@@ -24,6 +24,7 @@ class Roles:
     time: str | None = None
     known_at: str | None = None
     by: Sequence[str] = ()
+    alike: Sequence[str] = ()  # the keys of `by` over which a layout offers to pool
     id: Sequence[str] = ()
     experts: Sequence[str] = ()
     ignore: Sequence[str] = ()
@@ -58,6 +59,7 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
         time=asked.time or spare(implied.time),
         known_at=asked.known_at or spare(implied.known_at),
         by=[*filter(spare, implied.by), *asked.by],
+        alike=[*filter(spare, implied.alike)],
         id=[*filter(spare, implied.id), *asked.id],
         ignore=[*asked.ignore, *filter(None, [unused_outcome])],
         quantile=asked.quantile or spare(implied.quantile),

@@ -12,6 +12,5 @@ def nixtla_roles(table: Table) -> Roles:
     series, date, cutoff, outcome = map(table.find, ("unique_id", "ds", "cutoff", "y"))
     if date is None or cutoff is None:
         return Roles()
-    return Roles(
-        target=outcome, time=cutoff, known_at=date, by=[*filter(None, [series])], id=[date]
-    )
+    by = [*filter(None, [series])]
+    return Roles(target=outcome, time=cutoff, known_at=date, by=by, alike=by, id=[date])
