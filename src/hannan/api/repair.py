@@ -18,6 +18,7 @@ from hannan.state.archive import Stored
 from hannan.state.codec import packed
 from hannan.state.file import Partition, StateFile, holding
 from hannan.state.job import Job
+from hannan.state.keys import unite_names
 from hannan.state.renaming import merged, renamed
 from hannan.state.settings import task_of
 from hannan.state.state import State
@@ -109,16 +110,17 @@ def _each_partition(
 
 def _known(file: StateFile, name: str) -> str:
     names = file.job.names
-    for known in [name] * (name in names) or (
-        n for n in names if loose_name(n) == loose_name(name)
-    ):
-        return known
+    if (known := unite_names(names, [name])[1][0]) < len(names):
+        return names[known]
     raise InputError(f"{file.path} has no expert {name!r}; it has {listed(names)}")
 
 
 def _on_clock(time: Any, clock: str) -> int:
-    table = replace(as_table(pl.DataFrame({"time": [time]})), source="--to")
-    (ticks,), scale = on_one_scale(read_times(table, ["time"]), table.source)
+    table = as_table(pl.DataFrame({"time": [time]}))
+    try:
+        (ticks,), scale = on_one_scale(read_times(table, ["time"]), table.source)
+    except InputError:
+        raise InputError(f"--to {time} is unclear; write it like 2024-01-31 14:30") from None
     if (found := on_finer_scale(ticks, scale, clock)) is None:
         raise InputError(f"its times are {clock}, and --to {time} is not one; write it as they are")
     return int(found[0])

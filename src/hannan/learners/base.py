@@ -13,6 +13,8 @@ from hannan.learners.claims import Claim, ExpertTrace, Trace
 from hannan.losses.forecast import ForecastLoss
 from hannan.sets.base import ConvexSet
 
+BUILT_IN_CONTEXT = 4  # columns: the id, the weekday, the month and the part of the day
+
 
 class Feedback(NamedTuple):
     """What one row teaches a rule over experts."""
@@ -87,8 +89,8 @@ class ContextRule(ForecastRule, ABC):
     """A rule with its own way to learn from a pool of series, and from each row's context.
 
     The context follows the rule's own numbers in the row's cache. A column holds numbers, or
-    categories as codes above `LARGEST`, with NaN for missing. The first is the row's id. `rooms`
-    says how many categories to keep apart in each.
+    categories as codes above `LARGEST`, with NaN for missing. The built-in ones come first.
+    `rooms` says how many categories to keep apart in each.
     """
 
     @abstractmethod

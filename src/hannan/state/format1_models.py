@@ -7,7 +7,7 @@ import numpy as np
 
 from hannan.arrays import LARGEST, Floats
 from hannan.learners.kalman import kalman
-from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT, TRAITS_AT
+from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT, UNIT
 from hannan.reductions.auto.recipe import LONG, PRIOR_VARIANCE, Auto
 
 _RENAMED = {
@@ -64,7 +64,7 @@ def _upgraded_default(rule: str, arrays: dict[str, np.ndarray]) -> Iterator[tupl
 
 def _as_second_ridge(name: str, array: Floats) -> Floats:
     """The one corrector is now the ridge that forgets, and has two more signals."""
-    fresh = getattr(kalman(TRAITS_AT - SIGNALS_AT, LONG, PRIOR_VARIANCE), name)
+    fresh = getattr(kalman(UNIT - SIGNALS_AT, LONG, PRIOR_VARIANCE), name)
     series, old = array.shape[: -fresh.ndim], map(slice, array.shape[-fresh.ndim :])
     both = np.tile(fresh, (*series, 2, *[1] * fresh.ndim))
     both[..., 1, *old] = array

@@ -23,7 +23,7 @@ def rooms_for(is_timed: bool, has_ids: bool, asked: int) -> tuple[int, ...]:
     """The room for categories in each column."""
     if not (is_timed or asked):
         return ()
-    return _IDS * has_ids, *_CALENDAR * is_timed, *[_CATEGORIES] * asked
+    return _IDS * has_ids, *(room * is_timed for room in _CALENDAR), *[_CATEGORIES] * asked
 
 
 def category(name: str) -> float:

@@ -13,9 +13,11 @@ from hannan.reductions.auto.signals import Signals
 from hannan.reductions.mixture import Mixture
 
 # A cache holds the forecasts of the series' two ridges and of the cells, their blend, the
-# ensemble's forecast, the signals of the series and of the row's id, the traits, and the context.
+# ensemble's forecast, the signals of the series and of the row's id, the typical error, the
+# traits, and the context.
 BY_CELLS, BLEND, PLAIN, SIGNALS_AT = range(2, 6)
-LATEST_ERROR, ID_SIGNALS_AT, TRAITS_AT = SIGNALS_AT + 2, SIGNALS_AT + 4, SIGNALS_AT + 6
+LATEST_ERROR, ID_SIGNALS_AT, UNIT = SIGNALS_AT + 2, SIGNALS_AT + 4, SIGNALS_AT + 6
+TRAITS_AT = UNIT + 1
 CONTEXT_AT = TRAITS_AT + TRAITS
 
 
@@ -48,14 +50,15 @@ class Correction(NamedTuple):
         self, shared: SharedCorrection, row: Floats, noise: float, within: Any, cache: Floats
     ) -> float:
         """The blend, given the ensemble's forecast in the cache."""
-        plain, signals, place = cache[PLAIN], cache[SIGNALS_AT:TRAITS_AT], self.id_of(shared, cache)
+        plain, signals, place = cache[PLAIN], cache[SIGNALS_AT:UNIT], self.id_of(shared, cache)
         self.signals.read(plain, signals)
+        cache[UNIT] = noise
         cache[ID_SIGNALS_AT] = cache[ID_SIGNALS_AT + 1] = 0.0
         if place >= 0:
             at(self.by_id, place).read(plain, cache[ID_SIGNALS_AT:])
-        shared.ridge.describe(signals, row, plain)
+        shared.ridge.describe(cache[SIGNALS_AT:TRAITS_AT], row, plain)
         spread, unit = 0.0, max(noise, 1e-200)
-        for deviation in shared.ridge.features[len(signals) :]:
+        for deviation in shared.ridge.features[TRAITS_AT - SIGNALS_AT :]:
             spread += deviation**2
         cache[TRAITS_AT] = standardised(self.levels, plain)
         cache[TRAITS_AT + 1] = 2 * math.log(max(math.sqrt(spread) / unit, 1e-9))
@@ -83,13 +86,13 @@ class Correction(NamedTuple):
         own_noise: float,
         cache: Floats,
     ) -> None:
-        plain, signals = cache[PLAIN], cache[SIGNALS_AT:TRAITS_AT]
+        plain, signals = cache[PLAIN], cache[SIGNALS_AT:UNIT]
         scale, outcome = feedback.scale, feedback.outcome
         for j in range(BY_CELLS):
             ridge = at(self.ridges, j)
             error = scale.surprise(plain + ridge.estimate(signals), outcome)
             ridge.correct(signals, error, own_noise)
-        shared.ridge.describe(signals, row, plain)
+        shared.ridge.describe(cache[SIGNALS_AT:TRAITS_AT], row, plain)
         error = scale.surprise(shared.corrected(cache), outcome)
         shared.ridge.correct_in(shared.cells, error, feedback.noise)
         shared.cells.enrol(cache[CONTEXT_AT:])
@@ -99,7 +102,7 @@ class Correction(NamedTuple):
     def age(self) -> None:
         self.signals.age()
         for j in range(BY_CELLS):
-            at(self.ridges, j).drift(TRAITS_AT - SIGNALS_AT)
+            at(self.ridges, j).drift(UNIT - SIGNALS_AT)
 
     def id_of(self, shared: SharedCorrection, cache: Floats) -> int:
         return shared.cells.place_of(0, cache[CONTEXT_AT]) if len(self.by_id.sums) else -1

@@ -17,7 +17,7 @@ class LocalRidge(NamedTuple):
     """A sum of regressions, one for each of the row's cells, fitted together.
 
     It is a Kalman filter that keeps only the diagonal of its covariance, so it takes time in
-    proportion to the experts. Its features are the signals, and then each expert's deviation from
+    proportion to the experts. Its features are the signals, a constant, and each expert's deviation from
     the ensemble, through which the weights come to depend on the cells.
     """
 
@@ -71,6 +71,6 @@ def _share(row: Floats) -> float:
     return math.sqrt(3 / present)
 
 
-def local_ridge(cells: int, features: int, prior_variance: float) -> LocalRidge:
-    shape = cells, features
-    return LocalRidge(np.zeros(shape), np.full(shape, prior_variance), np.zeros(features))
+def local_ridge(prior_variances: Floats) -> LocalRidge:
+    shape = prior_variances.shape
+    return LocalRidge(np.zeros(shape), prior_variances, np.zeros(shape[1]))

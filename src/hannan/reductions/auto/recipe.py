@@ -8,14 +8,14 @@ import numpy as np
 
 from hannan.arrays import Floats
 from hannan.compiling import stack
-from hannan.learners.base import ContextRule
+from hannan.learners.base import BUILT_IN_CONTEXT, ContextRule
 from hannan.learners.kalman import kalman
 from hannan.losses.forecast import SQUARE, ForecastLoss
 from hannan.reductions.auto.cells import cells
 from hannan.reductions.auto.correction import (
     BLEND,
     SIGNALS_AT,
-    TRAITS_AT,
+    UNIT,
     Correction,
     SharedCorrection,
 )
@@ -34,6 +34,8 @@ ALWAYS, LONG, SHORT = 1.0, 0.98, 0.8
 # A coefficient is expected to lie within about 0.3 of 0, which is a large share of one forecast.
 # A row has up to ten cells, whose coefficients add up and never fade.
 PRIOR_VARIANCE, CELL_VARIANCE = 0.1, 0.005
+# The user's context may be useless, so less is expected of it. Only its cells have an offset.
+CONTEXT_VARIANCE, OFFSET_VARIANCE = 0.0015, 0.02
 
 BLEND_BOLDNESS = 0.5
 NOISE_MEMORY = 0.95  # long enough not to forget a rare event, which is no outlier
@@ -82,14 +84,18 @@ class Auto(ContextRule):
     def _corrections(
         self, loss: ForecastLoss, experts: int, rooms: Sequence[int]
     ) -> tuple[Correction, SharedCorrection]:
-        count, kinds = TRAITS_AT - SIGNALS_AT, cells(rooms)
+        count, kinds = UNIT - SIGNALS_AT, cells(rooms)
         own = Correction(
             signals=signals([LONG, SHORT, 0.0]),
             by_id=stack([signals([SHORT])], np.zeros(sum(rooms[:1]), dtype=np.int64)),
             levels=np.zeros(3),
             ridges=stack([kalman(count, memory, PRIOR_VARIANCE) for memory in (ALWAYS, LONG)]),
         )
-        ridge = local_ridge(len(kinds.keys) * self.corrects, count + experts, CELL_VARIANCE)
+        variances = np.full((len(kinds.keys) * self.corrects, count + 1 + experts), CELL_VARIANCE)
+        asked = kinds.starts[min(BUILT_IN_CONTEXT, len(rooms))]
+        variances[asked:] = CONTEXT_VARIANCE
+        variances[:asked, count], variances[asked:, count] = 0.0, OFFSET_VARIANCE
+        ridge = local_ridge(variances)
         return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND, BLEND_BOLDNESS))
 
 
