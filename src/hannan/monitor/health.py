@@ -81,7 +81,7 @@ def health_of(watched: Watched) -> Health:
         [batch.names[k] for k in signs.experts],
         watched.target or "outcome",
         None if batch.timing.time is None else watched.clock,
-        getattr(watched.task, "interval", None),
+        min(getattr(watched.task, "intervals", ()), default=None),
         is_resumed,
     )
 
@@ -150,7 +150,7 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
     ours, mean, paid = signs.forecasts, signs.mean, {"rows": np.ones(len(rows))}
     if loss.kind == LOG:
         ours, mean = np.clip([ours, mean], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    if getattr(watched.task, "interval", None):
+    if getattr(watched.task, "intervals", ()):  # the narrowest is watched
         paid["missed"] = (outcomes < issued[rows, 1]) | (outcomes > issued[rows, 2])
     elif issued.shape[1] > 1:  # a probability for each class
         ours = issued[rows]

@@ -13,7 +13,7 @@ from hannan.losses.forecast import ITSELF
 from hannan.reductions.top_combiner import top_bound
 from hannan.regret.audit import Questions
 from hannan.regret.forecasts import split
-from hannan.regret.scored import Scored, regrets_of, row_losses
+from hannan.regret.scored import Scored, medians, regrets_of, row_losses
 
 FORECAST_ROUNDING = 1e-13  # a weighted sum's error, and the gaps that rules take for ties
 
@@ -76,7 +76,7 @@ def claim_on_trace(rule: ExpertRule, trace: ExpertTrace, late: float, short: flo
 
 def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim, float]:
     """`members` holds their forecasts on the scored rows."""
-    losses, plain = row_losses(scored, members), row_losses(scored, _plain_mean(scored))
+    losses, plain = row_losses(scored, members), row_losses(scored, _averages(scored))
     starts: Ints = np.unique(scored.bounds)[:-1]
     spreads = np.ptp(losses, axis=1)
     so_far = np.cumsum(spreads)
@@ -86,18 +86,19 @@ def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim,
         *(np.add.reduceat(each, starts) for each in (losses, spreads**2, overlaps)),
         *(np.maximum.reduceat(each, starts) for each in (spreads, waits)),
     )
-    claim, least = claim_on_members(prior, totals, np.add.reduceat(plain[:, 0], starts))
+    claim, least = claim_on_members(prior, totals, np.add.reduceat(plain, starts))
     return replace(claim, rounding=_rounding(scored)), least
 
 
 def claim_on_members(prior: Floats, totals: MemberTotals, plain: Floats) -> tuple[Claim, float]:
     """The top-level combiner's claim, and the loss of each series' best member.
 
-    The plain mean, which loses `plain`, counts as one. The first member is the mean of the tame
-    experts under the prior, so the bound adds whatever that lost beyond the plain mean.
+    The plain mean and median, which lose `plain`, count as members. The first two members are the
+    mean under the prior and the median, both of the tame experts, so the bound adds the most that
+    either lost beyond its plain version.
     """
-    best = np.minimum(totals.losses.min(axis=1), plain)
-    screening = np.maximum(totals.losses[:, 0] - plain, 0).sum()
+    best = np.minimum(totals.losses.min(axis=1), plain.min(axis=1))
+    screening = (totals.losses[:, :2] - plain).max(axis=1, initial=0).sum()
     bound = top_bound(prior, totals.squares, totals.overlaps, totals.widest) + screening
     waiting = int(totals.longest_wait.max())
     wait = f"allowed for: at most {waiting:,} row{'s' * (waiting != 1)} before an outcome is known"
@@ -141,8 +142,8 @@ def _rounding(scored: Scored) -> float:
     return float(np.abs(moved - row_losses(scored, forecasts.copy())).sum())
 
 
-def _plain_mean(scored: Scored) -> Floats:
-    return np.nanmean(scored.experts, axis=1, keepdims=True)
+def _averages(scored: Scored) -> Floats:
+    return np.column_stack([np.nanmean(scored.experts, axis=1), medians(scored)])
 
 
 def _rows_with_absence(scored: Scored) -> int:

@@ -19,6 +19,7 @@ class Journal(NamedTuple):
     run: Ints  # the one that brought it
     known_at: Ints
     outcome: Floats
+    stated_error: Floats  # what the experts' own intervals expect; NaN for nothing
     issued: Floats  # what was handed over, which is what is scored; NaN if nothing was
     context: Floats
     inputs: Floats
@@ -75,13 +76,14 @@ class Journal(NamedTuple):
 
     def cells(self, rows: Any) -> Ints:
         """The bits of all that can change in these rows."""
-        numbers = self.outcome[rows], self.issued[rows], self.context[rows], self.inputs[rows]
-        return np.column_stack([self.known_at[rows], *(each.view(np.int64) for each in numbers)])
+        changing = self.outcome, self.stated_error, self.issued, self.context, self.inputs
+        numbers = (each[rows].view(np.int64) for each in changing)
+        return np.column_stack([self.known_at[rows], *numbers])
 
     def with_cells(self, cells: Ints) -> "Journal":
-        ends = np.cumsum([1, self.issued.shape[1], self.context.shape[1]])
-        outcome, *others = np.hsplit(cells[:, 1:].view(float), ends)
-        changed = cells[:, 0], outcome[:, 0], *others
+        ends = np.cumsum([2, self.issued.shape[1], self.context.shape[1]])
+        single, *others = np.hsplit(cells[:, 1:].view(float), ends)
+        changed = cells[:, 0], single[:, 0], single[:, 1], *others
         return Journal(*self[:4], *map(np.ascontiguousarray, changed))
 
 

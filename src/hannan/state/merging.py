@@ -58,6 +58,8 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     journal.inputs[mine] = np.where(taken, again.inputs, before.inputs)
     is_current = (may_change & is_open)[:, None] & ~np.isnan(again.context)
     journal.context[mine] = np.where(is_current, again.context, before.context)
+    restated = may_change & is_open & ~np.isnan(again.stated_error)
+    journal.stated_error[mine[restated]] = again.stated_error[restated]
     reopened = mine[taken.any(axis=1) | (may_change & is_open)]
 
     # In a pool, a series' new round also makes its last outcome known to the others in that round.

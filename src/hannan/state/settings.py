@@ -6,6 +6,7 @@ from typing import Any
 
 from hannan.errors import InputError
 from hannan.learners.base import ContextRule
+from hannan.learners.conformal import interval_levels
 from hannan.losses.forecast import ITSELF, ForecastLoss, forecast_loss
 from hannan.losses.label import label_loss
 from hannan.names import loose_name
@@ -30,7 +31,7 @@ def task_of(settings: Mapping[str, Any]) -> Resumable:
     loss = forecast_loss(settings["loss"], 0.5 if isinstance(level, str) else level)
     pooled, rooms = bool(settings["pool"]), rooms_of(settings)
     method = Method(rule_of(settings), loss, settings["gradient"], pooled, rooms)
-    return Combine(rule_name=name, method=method, interval=settings["interval"])
+    return Combine(rule_name=name, method=method, intervals=interval_levels(settings["interval"]))
 
 
 def rooms_of(settings: Mapping[str, Any]) -> tuple[int, ...]:
