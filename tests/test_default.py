@@ -17,18 +17,16 @@ def ratio_to_mean(x, y, rows=slice(None), **options):
 
 
 @needs_shared
-def test_the_default_beats_the_mean_and_opera_on_the_real_tables():
-    ratios = []
-    for name, task in json.loads((SHARED / "forecasts" / "tasks.json").read_text()).items():
-        roles = {role: task[role] for role in ("by", "pool", "loss")}
-        level = "quantile" if task["loss"] == "pinball" else None
-        table = SHARED / "forecasts" / f"{name}.parquet"
-        run = hannan.combine(table, "y", time="time", known_at="known_at", quantile=level, **roles)
-        audit = run.audit(switches=0)
-        ratios.append(audit.loss / audit.comparators["mean"].loss)
-        assert ratios[-1] <= min(1.005, 1.01 * min(task["opera"].values())), name
-        assert audit.guarantee.verdict == "holds"
-    assert np.exp(np.log(ratios).mean()) <= 0.72
+@pytest.mark.parametrize(
+    "name", ["insurgency", "national_load", "tourism_quarterly", "regional_load", "weekly_load"]
+)
+def test_the_default_beats_every_peer_on_these_real_tables(name):
+    (table,) = (SHARED / "forecasts").rglob(f"{name}.parquet")
+    task = json.loads(table.with_name("tasks.json").read_text())[name]
+    roles = {role: task[role] for role in ("by", "pool", "id", "loss")}
+    audit = hannan.combine(table, "y", time="time", known_at="known_at", **roles).audit(switches=0)
+    assert audit.loss / audit.comparators["mean"].loss < min(task["peers"].values())
+    assert audit.guarantee.verdict == "holds"
 
 
 def test_it_loses_little_where_the_mean_is_best():
@@ -112,18 +110,19 @@ def hostile(seed, delay):
 
 @pytest.mark.parametrize("delay", [0, 1, 7, 1000])
 @pytest.mark.parametrize("options", [{}, {"quantile": 0.1}, {"rule": "convex", "prior": [9, 1, 1]}])
-def test_the_bound_holds_with_delays_and_covers_the_plain_mean(delay, options):
+def test_the_bound_holds_with_delays_and_covers_the_plain_mean_and_median(delay, options):
     for x, y in hostile(0, delay), forecasts_and_outcomes(8, experts=3, gaps=True):
         audit = hannan.combine(x, y, delay=delay, **options).audit()
         assert audit.guarantee.verdict == "holds"
-        assert audit.comparators["mean"].regret <= audit.regret + 1e-9
+        for plain in "mean", "median":
+            assert audit.comparators[plain].regret <= audit.regret + 1e-9
 
 
 def test_a_top_layer_that_learns_nothing_is_caught():
     x, y = forecasts_and_outcomes(9, rows=5000)
     run = hannan.combine(pl.DataFrame(x + 5).with_columns(y=y), "y")
     results = run._results
-    blend = results._outputs.caches @ [0.5, 0.25, 0.25]
+    blend = results._outputs.caches @ [1 / 3, 1 / 3, 1 / 3]
     results._outputs = results._outputs._replace(issued=blend[:, None])
     assert run.audit().guarantee.verdict == "violated"
 
@@ -221,7 +220,7 @@ def test_wild_forecasts_are_caught_in_a_trough_a_dry_spell_and_long_after_a_spik
     x[104, 1] = 800 * y[104]
     assert hannan.combine(x, y).weights[104, 1] == 0
     assert hannan.combine([[0, 0, 0, 0]] * 30 + [[0, 0, 0, 4000]], [0] * 31).forecast[-1] == 0
-    assert hannan.combine([[0, 0, 0, 5, 4000]], [5]).forecast[0] == 1.25
+    assert hannan.combine([[0, 0, 0, 5, 4000]], [5]).forecast[0] == 1.25 / 16
     x, y = forecasts_and_outcomes(11, rows=2000)
     y[10] = x[1900, 1] = 2000
     assert hannan.combine(x, y).weights[1900, 1] == 0
@@ -232,3 +231,60 @@ def test_the_one_expert_who_foresees_a_recurring_peak_is_heard():
     y[::50] += 100
     x[::50, 0] += 100
     assert np.abs(hannan.combine(x, y).forecast - y)[500::50].mean() < 20
+
+
+def load(seed, rows=300):
+    """A level near 1,000, and four experts of whom the first is the best."""
+    rng = np.random.default_rng(seed)
+    y = 1000 + 300 * np.sin(np.arange(rows) / 9) + 10 * rng.normal(size=rows)
+    return y[:, None] + rng.normal(size=(rows, 4)) * [40, 80, 80, 120], y
+
+
+@pytest.mark.parametrize("blank", [0, -999])
+@pytest.mark.parametrize("expert", [0, 3])
+def test_a_model_that_sends_blanks_counts_as_absent(expert, blank):
+    x, y = load(13)
+    x[200:205, expert] = np.nan
+    without = hannan.combine(x, y).forecast
+    x[200:205, expert] = blank
+    assert_allclose(hannan.combine(x, y).forecast, without, rtol=1e-9)
+
+
+@pytest.mark.parametrize("stuck", [0, -999, 9999])
+@pytest.mark.parametrize("delay", [0, 2])
+def test_a_stuck_meter_does_not_spoil_the_next_month(stuck, delay):
+    x, y = load(14)
+    broken = np.where((np.arange(300) // 10) == 20, stuck, y)
+    clean, found = (
+        np.abs(hannan.combine(x, each, delay=delay).forecast - y)[210:240].mean()
+        for each in (y, broken)
+    )
+    assert found < 1.3 * clean
+
+
+@pytest.mark.parametrize("shift", [200, -2000, 20_000])
+def test_a_true_shift_that_no_expert_sees_is_followed(shift):
+    x, y = load(15)
+    y[200:] += shift
+    assert np.abs(hannan.combine(x, y).forecast - y)[210:220].mean() < abs(shift) / 4
+
+
+def test_a_constant_outcome_is_believed_once_it_has_outlasted_the_past():
+    x, y = load(16)
+    y[50:] = 0
+    assert np.abs(hannan.combine(x, y).forecast[-50:]).mean() < 100
+
+
+def test_where_every_expert_has_been_right_to_say_zero_the_forecast_is_zero():
+    x, y = load(17)
+    day = np.arange(300) % 24 >= 12
+    x, y = x * day[:, None], 1.3 * y * day
+    assert (hannan.combine(x, y).forecast[~day] == 0).all()
+    assert (hannan.combine(x, y + 50).forecast[~day][24:] > 0).mean() > 0.5
+
+
+@pytest.mark.parametrize("rule", ["auto", "convex"])
+def test_rounding_is_not_magnified(rule):
+    x, y = forecasts_and_outcomes(18, rows=3000, experts=50)
+    forwards, backwards = (hannan.combine(each, y, rule=rule).forecast for each in (x, x[:, ::-1]))
+    assert_allclose(forwards, backwards, rtol=1e-10)

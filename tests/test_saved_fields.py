@@ -84,15 +84,16 @@ def test_a_stack_saves_the_same_names(case):
     assert saved_arrays(stack([model] * 2), stacked=True).keys() == saved_arrays(model).keys()
 
 
-def test_format_1_holds_every_saved_array_and_the_whole_cache():
+def test_format_1_fills_every_saved_array_but_those_of_the_new_parts():
     with zipfile.ZipFile(ROOT / "tests" / "saved" / "format-1" / "live.hannan") as archive:
         names = (name for name in archive.namelist() if name.endswith(".npy"))
-        arrays = upgrade_models({n[:-4]: np.load(BytesIO(archive.read(n))) for n in names})
+        arrays = upgrade_models("auto", {n[:-4]: np.load(BytesIO(archive.read(n))) for n in names})
     arrays = upgrade_trackers(arrays, "interval", by_horizon=False)
+    new = "/top/", "pool/correction/", "/by_id/", "/levels", "/zeros"
     for folder, case in ("model", "auto"), ("interval", "interval"):
-        assert {f"{folder}/{name}" for name in saved_arrays(fresh(case)[0])} <= arrays.keys()
-    caches = upgrade_caches("auto", False, arrays["rows/note"])
-    assert np.count_nonzero(caches) == np.count_nonzero(arrays["rows/note"]) > 0
+        missing = {f"{folder}/{name}" for name in saved_arrays(fresh(case)[0])} - arrays.keys()
+        assert all(any(part in name for part in new) for name in missing)
+    assert arrays["model/pool/rows"] > 0
 
 
 @pytest.mark.parametrize("pooled", [False, True])

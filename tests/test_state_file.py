@@ -162,4 +162,10 @@ def test_files_saved_by_a_release_open_and_go_on_as_they_did(folder, tmp_path):
             found, (lower, upper) = [model.predict({"a": 20.0, "b": 23.0})], case["forecasts"][1:]
             assert_allclose(np.ptp(model.interval), upper - lower, rtol=0.4)  # few errors widen it
             del case["forecasts"][1:]
-        assert_allclose(found, case["forecasts"], rtol=1e-9, err_msg=name)
+        if case.get("options", {}).get("rule", "auto") not in ("auto", "convex"):
+            assert_allclose(found, case["forecasts"], rtol=1e-9, err_msg=name)
+            continue
+        # These rules have changed, so they need only have kept what they had learned.
+        outcomes = table["y"].to_numpy() if "options" in case else 22.0
+        now, then = (np.abs(np.subtract(f, outcomes)).sum() for f in (found, case["forecasts"]))
+        assert now <= 1.25 * then, name

@@ -67,7 +67,7 @@ def _as_second_ridge(name: str, array: Floats) -> Floats:
     fresh = getattr(kalman(UNIT - SIGNALS_AT, LONG, PRIOR_VARIANCE), name)
     series, old = array.shape[: -fresh.ndim], map(slice, array.shape[-fresh.ndim :])
     both = np.tile(fresh, (*series, 2, *[1] * fresh.ndim))
-    both[..., 1, *old] = array
+    np.moveaxis(both, len(series), 0)[1][..., *old] = array
     return both
 
 

@@ -26,10 +26,10 @@ class Cells(NamedTuple):
     keys: Floats  # each cell's category; 0 while it has none
     moments: Floats  # (columns, 3) of each column's numbers
     found: Ints  # scratch
-    count: Ints  # (1,) scratch
+    size: Ints  # (1,) scratch
 
     def locate(self, traits: Floats, context: Floats) -> None:
-        """Put the row's `count` cells in `found`. `traits` are in standard deviations."""
+        """Put the row's `size` cells in `found`. `traits` are in standard deviations."""
         for j in range(TRAITS):
             self.found[1 + j] = 1 + j * _BINS + _bin(traits[j])
         count = 1 + TRAITS
@@ -37,7 +37,7 @@ class Cells(NamedTuple):
             place = self.place_of(column, context[column])
             self.found[count] = self.starts[column] + place
             count += int(place >= 0)
-        self.count[0] = count
+        self.size[0] = count
 
     def place_of(self, column: int, value: float) -> int:
         """Among the column's own cells; -1 if the value is missing or has none."""

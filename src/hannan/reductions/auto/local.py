@@ -33,19 +33,19 @@ class LocalRidge(NamedTuple):
 
     def estimate_in(self, cells: Cells) -> float:
         total = 0.0
-        for cell in cells.found[: cells.count[0]]:
+        for cell in cells.found[: cells.size[0]]:
             total += dot(self.features, self.coefficients[cell])
         return total
 
     def correct_in(self, cells: Cells, error: float, noise: float) -> None:
         features, variance = self.features, noise
-        for cell in cells.found[: cells.count[0]]:
+        for cell in cells.found[: cells.size[0]]:
             for i in range(len(features)):
                 variance += self.variances[cell, i] * features[i] ** 2
         if variance < 1e-280:
             return
         precision = 1 / variance
-        for cell in cells.found[: cells.count[0]]:
+        for cell in cells.found[: cells.size[0]]:
             coefficients, variances = self.coefficients[cell], self.variances[cell]
             for i in range(len(features)):
                 gain = variances[i] * features[i] * precision
@@ -55,7 +55,7 @@ class LocalRidge(NamedTuple):
     def shift_weights(self, cells: Cells, row: Floats, trust: float, weights: Floats) -> float:
         """Add `trust` times what it moves to each expert. Returns the total."""
         first, share, moved = len(self.features) - len(row), trust * _share(row), 0.0
-        for cell in cells.found[: cells.count[0]]:
+        for cell in cells.found[: cells.size[0]]:
             for k in range(len(row)):
                 weight = 0.0 if math.isnan(row[k]) else share * self.coefficients[cell, first + k]
                 weights[k], moved = weights[k] + weight, moved + weight
