@@ -10,6 +10,7 @@ from hannan.engine.opening import Names, as_names
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
 from hannan.errors import InputError
+from hannan.learners.base import ContextRule
 from hannan.learners.conformal import Levels, interval_levels
 from hannan.losses.forecast import ForecastLoss
 from hannan.tasks.batch import Batch
@@ -63,11 +64,16 @@ class _Request(ExpertRequest):
     prior: Prior
 
     @property
+    def reads_context(self) -> bool:
+        return isinstance(self.rule, ContextRule)
+
+    @property
     def has_intervals(self) -> bool:
         return bool(self.interval)
 
     def task(self, loss: ForecastLoss, batch: Batch) -> Combine:
-        method = Method(self.rule, loss, self.gradient, pooled=bool(self.pool))
+        rooms = batch.context.rooms if batch.context else ()
+        method = Method(self.rule, loss, self.gradient, batch.pools is not None, rooms)
         return Combine(
             rule_name=self.rule_name, method=method, prior=self.prior, intervals=self.interval
         )
@@ -83,6 +89,7 @@ def combine(
     interval: Levels = None,
     delay: int = 0,
     pool: Names | None = None,
+    context: Names | None = None,
     gradient: bool = True,
     prior: Prior = None,
     rate: float | None = None,
@@ -111,6 +118,7 @@ def combine(
         target=target,
         delay=delay,
         pool=pooled,
+        context=as_names(context),
         options=for_reading(options),
         loss=loss,
         quantile=quantile,

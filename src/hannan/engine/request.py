@@ -17,6 +17,7 @@ from hannan.protocol.schedule import Timing
 from hannan.state.job import Job
 from hannan.state.keys import unite_names
 from hannan.tables import Panel, Roles, Table, read_panel
+from hannan.tables.context import read_context
 from hannan.tables.groups import group_quantiles, group_series
 from hannan.tables.horizons import horizons_among
 from hannan.tables.layouts.hub.reading import REPORTED, TARGET, reported_outcomes, rows_by_target
@@ -87,17 +88,23 @@ class ExpertRequest(Request):
 
     loss: str | None = None
     quantile: float | str | None = None  # a level, or a column of them
+    context: Sequence[str] = ()
     has_outcomes = True
     learns = True
 
     @abstractmethod
     def task(self, loss: ForecastLoss, batch: Batch) -> Task: ...
 
+    @property
+    def reads_context(self) -> bool:
+        """Whether the rule does, and so also has its own way to learn from a pool."""
+        return False
+
     def read(self, data: Any, job: Job | None) -> Inputs:
         column = self.quantile if isinstance(self.quantile, str) else None
-        roles = roles_of(self.target, self.options, column)
+        roles = replace(roles_of(self.target, self.options, column), context=tuple(self.context))
         if not is_table(data):
-            if roles.target is not None or column or any(self.options.values()):
+            if roles.target is not None or column or self.context or any(self.options.values()):
                 raise InputError("column names and table options need a pandas or Polars frame")
             values = as_floats(data, "the experts' columns", axes=2)
             batch = Batch(
@@ -110,6 +117,7 @@ class ExpertRequest(Request):
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
         given, table = table, with_awaited_outcomes(table, roles, job)
         lacks_target = table is not given
+        table, request = _with_unneeded_context(table, roles, job), self._pooling(roles.alike, job)
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
             roles = replace(roles, model=None, value=None)
@@ -117,7 +125,7 @@ class ExpertRequest(Request):
             if self.has_own_outcomes:
                 raise InputError("a long table must hold its own outcomes: name their column")
             table, roles = widen(table, roles)
-        inputs = self.read_rows(table, roles, job)
+        inputs = request.read_rows(table, roles, job)
         if lacks_target and not is_long:
             refuse_newcomers(given, roles, inputs, job)
         return inputs
@@ -137,6 +145,8 @@ class ExpertRequest(Request):
                 refuse_non_forecasts(table, *given, known)
         timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, self.delay)
         batch = Batch(panel.experts, panel.forecasts, outcomes, timing, levels=panel.levels)
+        if self.reads_context:
+            batch = replace(batch, context=read_context(table, panel))
         if self.has_intervals:
             horizons = horizons_among(panel.id_keys, panel.roles.horizon, panel.rank)
             stated = stated_errors(table, panel)
@@ -165,7 +175,16 @@ class ExpertRequest(Request):
             panel.roles, experts=panel.experts, ignore=[*ignored, *(c.name for c in of_hub)]
         )
         numbers = [*panel.forecasts.T, *table.try_numbers(ends)[0].T]
-        return self, roles, [*map(pl.Series, [*panel.experts, *ends], numbers), *of_hub]
+        context = [table.cells[name] for name in roles.context if name not in panel.keys]
+        columns = [*map(pl.Series, [*panel.experts, *ends], numbers), *context, *of_hub]
+        return replace(self, pool=inputs.pool), roles, columns
+
+    def _pooling(self, alike: Sequence[str], job: Job | None) -> Self:
+        """Pool as the layout offers, unless the user chose, or the job began without a pool."""
+        began_apart = job is not None and job.settings.get("pool") == []
+        if self.pool or began_apart or not self.reads_context:
+            return self
+        return replace(self, pool=alike)
 
     @property
     def has_intervals(self) -> bool:
@@ -195,6 +214,14 @@ def with_awaited_outcomes(table: Table, roles: Roles, job: Job | None) -> Table:
         return table
     empty = pl.lit(None, pl.String if table.separator else pl.Float64).alias(roles.target)
     return replace(table, cells=table.cells.with_columns(empty))
+
+
+def _with_unneeded_context(table: Table, roles: Roles, job: Job | None) -> Table:
+    """A running job's table of outcomes alone may leave out the columns of context."""
+    if not job or any(table.find(name or "") for name in (*job.names, roles.value)):
+        return table
+    absent = [pl.lit(None, pl.String).alias(name) for name in roles.context if not table.find(name)]
+    return replace(table, cells=table.cells.with_columns(absent))
 
 
 def refuse_newcomers(table: Table, roles: Roles, inputs: Inputs, job: Job | None) -> None:

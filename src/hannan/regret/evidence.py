@@ -17,7 +17,7 @@ from hannan.protocol.schedule import Schedule, due_steps
 from hannan.regret.audit import Audit, Comparator
 from hannan.regret.claims import FORECAST_ROUNDING, MemberTotals, claim_on_members, claim_on_trace
 from hannan.regret.findings import Findings
-from hannan.regret.record import MEAN, Record
+from hannan.regret.record import MEAN, MEDIAN, Record
 from hannan.regret.scored import Scored, regrets_of, row_losses
 
 # A waiting row notes how many rows have been recorded since its forecast, and their summed spreads.
@@ -131,7 +131,7 @@ class OnMembers(Evidence):
         return {"record/members": members, "record/spreads": np.column_stack(others)}, meanwhile
 
     def _findings(self, record: Record, audit: Audit) -> Findings:
-        plain = record["record/totals"][:, MEAN]
+        plain = record["record/totals"][:, [MEAN, MEDIAN]]
         claim, least = claim_on_members(self.prior, self._totals(record), plain)
         comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
         return Findings(replace(audit, comparators=comparators), claim)

@@ -83,7 +83,7 @@ def guarantee(audit: Audit) -> str:
     if found.bound is None:
         return "Guarantee: none claimed."
     rival = rival_name(audit.comparator, audit)
-    rival += " (the plain mean is one)" if audit.comparator == "best_member" else ""
+    rival += " (the mean and median are two)" if audit.comparator == "best_member" else ""
     if verdict(audit) == TELLS_NOTHING:
         return (
             f"Guarantee: {TELLS_NOTHING} here. Its bound on regret against the {rival} is "

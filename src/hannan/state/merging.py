@@ -56,6 +56,8 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
         is_open, told = is_open | corrected, told | corrected
     taken = given & may_change[:, None] & (is_open[:, None] | np.isnan(before.inputs))
     journal.inputs[mine] = np.where(taken, again.inputs, before.inputs)
+    is_current = (may_change & is_open)[:, None] & ~np.isnan(again.context)
+    journal.context[mine] = np.where(is_current, again.context, before.context)
     restated = may_change & is_open & ~np.isnan(again.stated_error)
     journal.stated_error[mine[restated]] = again.stated_error[restated]
     reopened = mine[taken.any(axis=1) | (may_change & is_open)]

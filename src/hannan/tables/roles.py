@@ -10,10 +10,12 @@ from hannan.tables.split_time import find_split_time
 from hannan.tables.table import Table, listed
 from hannan.tables.times import holds_dates, holds_numbered_dates
 
-# A key may also date the outcomes or be the horizon, and to ignore it says that it does neither.
+# A key may also date the outcomes, or be the horizon or context. An ignored one does none of that.
 _MAY_SHARE = [
-    {key, other} for key in ("--by", "--id") for other in ("--known-at", "--horizon", "--ignore")
-]
+    {key, other}
+    for key in ("--by", "--id")
+    for other in ("--known-at", "--horizon", "--ignore", "--context")
+] + [{"--horizon", "--context"}]
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,11 @@ class Roles:
     time: str | None = None
     known_at: str | None = None
     by: Sequence[str] = ()
+    alike: Sequence[str] = ()  # the keys of `by` over which a layout offers to pool
     id: Sequence[str] = ()
     experts: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    context: Sequence[str] = ()
     quantile: str | None = None
     round: str | None = None  # the length of a round, whose rows `time` then tells apart
     model: str | None = None  # this and `value` are columns of a long table
@@ -55,6 +59,7 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
         time=asked.time or spare(implied.time),
         known_at=asked.known_at or spare(implied.known_at),
         by=[*filter(spare, implied.by), *asked.by],
+        alike=[*filter(spare, implied.alike)],
         id=[*filter(spare, implied.id), *asked.id],
         ignore=[*asked.ignore, *filter(None, [unused_outcome])],
         quantile=asked.quantile or spare(implied.quantile),
@@ -95,6 +100,7 @@ def settle_roles(
         id=claim("--id", asked.id),
         experts=claim("--expert", asked.experts),
         ignore=claim("--ignore", asked.ignore),
+        context=claim("--context", asked.context),
         quantile=claim_one("--quantile", asked.quantile),
         round=None if asked.round is None else round_length(asked.round),
         model=claim_one("--model", asked.model),

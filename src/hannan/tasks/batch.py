@@ -9,6 +9,7 @@ import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints
 from hannan.protocol.schedule import Schedule, Timing, due_steps, plan, round_numbers
+from hannan.tasks.context import Context
 
 NO_ROWS: Floats = np.empty((0, 0))
 
@@ -26,6 +27,7 @@ class Batch:
     targets: Ints | None = None  # rows with one code are quantiles of one outcome
     horizons: Ints | None = None  # each row's, if the table gives them within a series
     stated_errors: Floats | None = None  # what the experts' own intervals expect; NaN for nothing
+    context: Context | None = None
     sparse: Any = None  # a matrix of features, into which `inputs` then points
     audited: Floats | None = None  # forecasts that were made elsewhere
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from

@@ -8,7 +8,7 @@ import numpy as np
 from hannan.arrays import Floats, Ints
 from hannan.compiling import at, inline, part, saved, stack
 from hannan.learners.kalman import kalman
-from hannan.learners.mlewa import MLEWA
+from hannan.learners.mlewa import MLEWA, mlewa
 from hannan.losses.forecast import ForecastLoss, difference
 from hannan.reductions.error_scale import ErrorScale
 from hannan.reductions.mixture import Mixture, mixture
@@ -121,11 +121,18 @@ def clip(value: float, within: tuple[float, float]) -> float:
     return min(max(value, within[0]), within[1])
 
 
+def cautious_combiner(loss: ForecastLoss, members: int, boldness: float) -> Mixture:
+    """`mlewa` at a share of its rate: the members are close, and their average is hard to beat."""
+    combiner = mixture(MLEWA(), loss, np.ones(members), on_gradient=True)
+    return combiner._replace(rule=mlewa(members, boldness))
+
+
 def ensemble(
     loss: ForecastLoss,
     prior: Floats,
     mixtures: list[tuple[bool, float]],
     ridges: list[tuple[float, float]],
+    boldness: float,
 ) -> Ensemble:
     """A mixture is (on gradient, memory), and a ridge is (memory, prior variance)."""
     room = 1 + (min(len(prior), MOST_RIDGE_EXPERTS) if ridges else 0)
@@ -135,7 +142,7 @@ def ensemble(
         mixtures=stack([mixture(MLEWA(), loss, prior, gradient) for gradient, _ in mixtures]),
         memories=np.array([memory for _, memory in mixtures]),
         ridges=stack(filters, slice(len(ridges))),
-        combiner=mixture(MLEWA(), loss, np.ones(members), on_gradient=True),
+        combiner=cautious_combiner(loss, members, boldness),
         places=np.zeros(len(prior), dtype=np.int64),
         placed=np.zeros(1, dtype=np.int64),
         deviations=np.zeros(room),
