@@ -220,7 +220,7 @@ def test_wild_forecasts_are_caught_in_a_trough_a_dry_spell_and_long_after_a_spik
     x[104, 1] = 800 * y[104]
     assert hannan.combine(x, y).weights[104, 1] == 0
     assert hannan.combine([[0, 0, 0, 0]] * 30 + [[0, 0, 0, 4000]], [0] * 31).forecast[-1] == 0
-    assert hannan.combine([[0, 0, 0, 5, 4000]], [5]).forecast[0] == 1.25 / 16
+    assert hannan.combine([[0, 0, 0, 5, 4000]], [5]).forecast[0] == 1.25 / 4
     x, y = forecasts_and_outcomes(11, rows=2000)
     y[10] = x[1900, 1] = 2000
     assert hannan.combine(x, y).weights[1900, 1] == 0

@@ -89,7 +89,7 @@ def test_format_1_fills_every_saved_array_but_those_of_the_new_parts():
         names = (name for name in archive.namelist() if name.endswith(".npy"))
         arrays = upgrade_models("auto", {n[:-4]: np.load(BytesIO(archive.read(n))) for n in names})
     arrays = upgrade_trackers(arrays, "interval", by_horizon=False)
-    new = "/top/", "pool/correction/", "/by_id/", "/levels", "/zeros"
+    new = "pool/correction/", "/by_id/", "/levels", "/zeros"
     for folder, case in ("model", "auto"), ("interval", "interval"):
         missing = {f"{folder}/{name}" for name in saved_arrays(fresh(case)[0])} - arrays.keys()
         assert all(any(part in name for part in new) for name in missing)

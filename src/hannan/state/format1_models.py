@@ -1,5 +1,6 @@
 """Learners and cached predictions as format 1 saved them, brought to today's names and layout."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -41,7 +42,7 @@ def upgrade_models(rule: str, arrays: dict[str, np.ndarray]) -> dict[str, np.nda
 
 
 def _upgraded_default(rule: str, arrays: dict[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
-    """The top-level combiner has other members now, so it starts afresh, as the new parts do."""
+    """What it leaves out is new, and starts afresh."""
     rounds = next(
         array for path, array in arrays.items() if path.endswith("top/mixture/rule/rounds")
     )
@@ -54,12 +55,26 @@ def _upgraded_default(rule: str, arrays: dict[str, np.ndarray]) -> Iterator[tupl
             yield path, array.take(_MIXTURES[rule], axis=-2)
         elif "/combiner/rule/" in path and not path.endswith("level"):
             yield path, array.take(_MEMBERS[rule], axis=-1)
-        elif "/top/" not in path:
+        elif path.endswith("top/mixture/rule/lead"):
+            yield path, _leads(array, arrays[path.replace("lead", "rate")])
+        elif path.endswith("top/mixture/rule/seen"):
+            yield path, array[..., [0, 0, 0]]
+        else:
             yield path.replace("/signals/", "/correction/signals/"), array
         if path.endswith("guard/latest"):
             yield path.replace("latest", "streak"), rounds * np.array([0.0, 0.0, 1.0])
         if path.endswith(("pools/model/clock", "pool/model/clock")):
-            yield path.replace("model/clock", "rows"), np.full_like(array[..., :1], rounds.max())
+            rows = math.inf if rounds.any() else 0.0  # it had no warm-up, so it is past it
+            yield path.replace("model/clock", "rows"), np.full_like(array[..., :1], rows)
+
+
+def _leads(leads: Floats, rate: Floats) -> Floats:
+    """The mean keeps its lead over the others together. The median, which is new, starts last."""
+    others, scale = leads[..., 1:], np.maximum(rate, 1e-300)
+    best = others.max(axis=-1, keepdims=True)
+    together = best + np.log(np.exp(scale * (others - best)).mean(axis=-1, keepdims=True)) / scale
+    mean = leads[..., :1]
+    return np.concatenate([mean, np.minimum(mean, together), together], axis=-1)
 
 
 def _as_second_ridge(name: str, array: Floats) -> Floats:

@@ -37,7 +37,6 @@ PRIOR_VARIANCE, CELL_VARIANCE = 0.1, 0.005
 # The user's context may be useless, so less is expected of it. Only its cells have an offset.
 CONTEXT_VARIANCE, OFFSET_VARIANCE = 0.0015, 0.02
 
-BLEND_BOLDNESS = 0.5
 NOISE_MEMORY = 0.95  # long enough not to forget a rare event, which is no outlier
 
 
@@ -47,7 +46,7 @@ class Auto(ContextRule):
 
     mixtures: ClassVar = [(False, LONG)]  # (on gradient, memory): the best experts lately
     ridges: ClassVar = [(ALWAYS, PRIOR_VARIANCE), (LONG, PRIOR_VARIANCE)]
-    boldness: ClassVar = 0.25  # of the combiner over them
+    boldness: ClassVar = 0.3  # the share of `mlewa`'s rate at which members are weighed
     corrects: ClassVar = True
 
     may_skip_gradient: ClassVar = False
@@ -78,8 +77,11 @@ class Auto(ContextRule):
         return Joined(own, AutoPool(model(prior if pooled else prior[:0]), shared, np.zeros(1)))
 
     def member_prior(self, pooled: bool) -> Floats:
-        """The mean, the median, and what is learned, which leans on both of them already."""
-        return np.array([1 / 16, 1 / 16, 7 / 8])
+        """The mean, the median, and what is learned.
+
+        A pool weighs those two inside what is learned, on far more evidence than one series has.
+        """
+        return np.array([1 / 16, 1 / 16, 7 / 8] if pooled else [1 / 4, 1 / 4, 1 / 2])
 
     def _corrections(
         self, loss: ForecastLoss, experts: int, rooms: Sequence[int]
@@ -96,7 +98,7 @@ class Auto(ContextRule):
         variances[asked:] = CONTEXT_VARIANCE
         variances[:asked, count], variances[asked:, count] = 0.0, OFFSET_VARIANCE
         ridge = local_ridge(variances)
-        return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND, BLEND_BOLDNESS))
+        return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND, self.boldness))
 
 
 @dataclass(frozen=True)

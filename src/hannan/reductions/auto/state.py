@@ -23,8 +23,8 @@ MEAN, MEDIAN, LEARNED = range(3)
 
 # In typical errors. What feeds later forecasts is capped here, so that one spike does not echo.
 _OUTLIER = 4.0
-# The first few outcomes mislead most. After so many, what was learned counts for half.
-_WARM_UP = 10.0
+# The first few outcomes mislead most. What was learned counts in full only after so many.
+_WARM_UP = 30.0
 
 
 @part
@@ -97,7 +97,7 @@ class AutoState(NamedTuple):
             model.clock[0] = 1.0
             proposed += model.ensemble.propose(tame, stats.mean, median, unit, within, its_cache)
         cache[MEAN], cache[MEDIAN] = stats.mean, median
-        fallback, belief = MEAN, pool.rows[0] / (pool.rows[0] + _WARM_UP)
+        fallback, belief = MEAN, min(pool.rows[0] / _WARM_UP, 1.0)
         if belief == 0 or self.guard.trusts_zero(stats):
             fallback, belief = MEDIAN if self.guard.is_impartial() else MEAN, 0.0
         its_cache = cache[self.correction_at() :]
@@ -188,5 +188,5 @@ class AutoState(NamedTuple):
         if self.scale.loss.kind == LOG:  # where a forecast near 0 or 1 can be ruinous
             return max(least, row.least / 2), min(most, (1 + row.most) / 2)
         if self.scale.loss.kind == PERCENTAGE and row.least > 0:  # where only the ratio counts
-            return max(least, row.least / 2), min(most, 2 * row.most)
+            return max(least, row.least / 1.5), min(most, 1.5 * row.most)
         return least, most
