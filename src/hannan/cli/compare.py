@@ -1,0 +1,91 @@
+"""hannan compare"""
+
+from json import dumps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hannan
+from hannan.cli import options
+from hannan.cli.waiting import showing_progress
+
+_METRICS = "rmse, mae, wape, bias, mase, rmsse, wis, coverage, ... A wrong name lists them all."
+
+
+def compare(
+    context: typer.Context,
+    table: options.TableFile,
+    target: options.Target = None,
+    rule: Annotated[
+        options.Columns, options.option("NAME", "A rule to run, or none. Repeatable. Default: auto.")
+    ] = None,
+    baseline: Annotated[
+        str | None, options.option("NAME", "An expert, a rule, mean (the default) or median.")
+    ] = None,
+    metric: Annotated[str | None, options.option("NAME", _METRICS)] = None,
+    per: Annotated[
+        options.Columns, options.option("COL", "Rank by a column, horizon or month. Repeatable.")
+    ] = None,
+    history: Annotated[
+        Path | None, options.option("FILE", "Earlier outcomes, which give each series its scale.")
+    ] = None,
+    season: Annotated[
+        int, options.option("N", "The scale is the change over so many steps. Default: 1.")
+    ] = 1,
+    interval: Annotated[
+        float | None, options.option("LEVEL", "Give the coverage of this interval, such as 0.8.")
+    ] = None,
+    time: options.Time = None,
+    round: options.Round = None,
+    known_at: options.KnownAt = None,
+    horizon: options.Horizon = None,
+    delay: options.Delay = 0,
+    reporting_lag: options.ReportingLag = None,
+    by: options.By = None,
+    pool: options.Pool = None,
+    id: options.Id = None,
+    model: options.Model = None,
+    value: options.Value = None,
+    expert: options.Expert = None,
+    ignore: options.Ignore = None,
+    loss: options.Loss = None,
+    quantile: options.Quantile = None,
+    sheet: options.Sheet = None,
+    missing: options.Missing = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+    parts: options.Parts = None,
+    scheduler: options.Scheduler = None,
+    scratch: options.Scratch = None,
+    out: options.Out = None,
+    json: Annotated[
+        str | None, options.option("FILE|-", "Write it as JSON; - prints that alone.", "--json")
+    ] = None,
+    report: options.Report = None,
+) -> None:
+    """Rank the experts, their mean, their median and the rules, and say what is more than luck."""
+    from hannan.api.run import check_report_name
+    from hannan.tables import check_outputs, write_outputs
+    from hannan.tables.formats.files import STANDARD_INPUT
+
+    json_file = Path(json) if json and json != "-" else None
+    if report:
+        check_report_name(report)
+    for source in filter(None, (table, history)):
+        check_outputs([*filter(None, [out])], [*filter(None, (json_file, report))], source)
+    given = {n: v for n, v in context.params.items() if n not in ("table", "out", "json", "report")}
+    given["rule"] = [name for name in rule or ["auto"] if name.lower() != "none"]
+    given["quantile"] = options.level_or_column(quantile)
+    with showing_progress() as progress:
+        found = hannan.compare(table, **given, progress=progress)
+
+    facts, files = dumps(found.to_dict(), indent=2) if json else "", dict[Path, Any]()
+    if out:
+        files[out] = found.to_frame()
+    if json_file:
+        files[json_file] = facts + "\n"
+    if report:
+        files[report] = found._page(None if table == STANDARD_INPUT else table.resolve().name)
+    write_outputs(files)
+    print(facts if json == "-" else found.summary())

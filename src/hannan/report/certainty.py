@@ -1,0 +1,55 @@
+"""Ratios, intervals and p-values in plain words."""
+
+import math
+
+from hannan.inference.cosines import ALPHA
+from hannan.inference.metrics import Metric
+from hannan.report.words import counted, figure
+
+TOO_FEW = "too few rounds to tell"
+
+
+def score_text(metric: Metric, score: float | None) -> str:
+    if score is None:
+        return ""
+    if metric.name in ("mape", "wape", "coverage"):
+        return figure(100 * score, digits=4) + "%"
+    return figure(score, digits=4)
+
+
+def ratio_text(ratio: float | None) -> str:
+    """
+    >>> ratio_text(0.98765), ratio_text(1234.5), ratio_text(math.inf)
+    ('0.988', '1,234', 'any')
+    """
+    if ratio is None or math.isinf(ratio):
+        return "" if ratio is None else "any"
+    return f"{ratio:.3f}" if ratio < 10 else figure(ratio, digits=3)
+
+
+def p_text(p_value: float | None) -> str:
+    return "" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def direction(ratio: float | None, p_value: float | None) -> int:
+    """-1 if the ratio is clearly below 1, 1 if it is clearly above, and else 0."""
+    if ratio is None or p_value is None or p_value > ALPHA:
+        return 0
+    return -1 if ratio < 1 else 1
+
+
+def weighing(metric: Metric, series: int, unscaled: int) -> list[str]:
+    """How several series make one score."""
+    said = []
+    if metric.scaled and series > 1:
+        said.append(
+            f"{metric.label[0].upper()}{metric.label[1:]} weighs the {series:,} series alike: "
+            "each one's errors are divided by those of its naive forecast."
+        )
+    if unscaled:
+        said.append(f"Left out for want of a scale: {unscaled:,} series with no change to measure.")
+    return said
+
+
+def too_few(rounds: int) -> str:
+    return f"With {counted(rounds, 'round')}, there are {TOO_FEW} a gain from luck."

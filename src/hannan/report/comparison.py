@@ -1,0 +1,128 @@
+"""What both the terminal and the page say of a comparison."""
+
+from collections.abc import Iterable
+
+from hannan.inference.metrics import METRICS
+from hannan.inference.ranking import Group, Ranking
+from hannan.inference.standings import Standing
+from hannan.losses.forecast import LOG, PERCENTAGE
+from hannan.report.answer import TONES
+from hannan.report.certainty import (
+    TOO_FEW,
+    direction,
+    p_text,
+    ratio_text,
+    score_text,
+    too_few,
+    weighing,
+)
+from hannan.report.overview import Overview
+from hannan.report.plain_text import aligned, wrapped
+from hannan.report.tabulation import Grid, Row
+from hannan.report.words import capitalised, counted, relative, some
+
+MOST_GROUPS, MOST_MODELS = 24, 60
+
+
+def summarise(ranking: Ranking, overview: Overview) -> str:
+    lines = [*wrapped(*what_ran(overview))]
+    for group in ranking.groups[:MOST_GROUPS]:
+        said = " ".join([f"{heading(group)}:"] * bool(group.keys) + answer(ranking, group))
+        lines += ["", *wrapped(said), "", *aligned(grid(ranking, group))]
+    return "\n".join([*lines, "", *wrapped(*notes(ranking))])
+
+
+def what_ran(overview: Overview) -> Iterable[str]:
+    series = f" in {overview.series:,} series" if overview.series > 1 else ""
+    order = f"in order of {overview.time_column}" if overview.time_column else "in row order"
+    rules = f"; rules run on {overview.loss_name} loss: {overview.rule}" if overview.rule else ""
+    yield f"{counted(overview.rows)}{series}, {order}{rules}."
+    yield from overview.notes
+    if skipped := [f"{name} ({why})" for name, why in overview.skipped_columns.items()]:
+        yield f"Not experts: {some(skipped)}"
+    if overview.rows_without_outcome:
+        yield f"No outcome for {counted(overview.rows_without_outcome)}: not scored."
+
+
+def heading(group: Group) -> str:
+    return ", ".join(f"{key} {'(empty)' if at is None else at}" for key, at in group.keys.items())
+
+
+def answer(ranking: Ranking, group: Group) -> list[str]:
+    """Who is first, by how much, and whether that is clear."""
+    best, label = group.models[0], METRICS[ranking.metric].label
+    if best.score is None:
+        return ["Nothing here can be scored."]
+    said = [f"First by {label} is {best.name}."]
+    if best.name != ranking.baseline and best.ratio is not None:
+        what = {"coverage": "distance from the level", "bias": "bias, in size,"}
+        change = relative(best.ratio, 1)
+        against = f"Its {what.get(label, label)} is {change} {'as' if 'same' in change else 'than'}"
+        luck = "which is clear" if direction(best.ratio, best.p_value) else "which could be luck"
+        verdict = "" if best.p_value is None or "same" in change else f", {luck}"
+        said.append(f"{against} that of {ranking.baseline}{verdict}.")
+    if group.too_few_rounds:
+        return [*said, too_few(group.rounds)]
+    others = [each.name for each in group.models[1:] if each.in_best_set]
+    if not others:
+        return [*said, "It is clearly ahead of all the others."]
+    return [*said, f"These cannot be told from the best: {some(others)}."]
+
+
+def grid(ranking: Ranking, group: Group) -> Grid:
+    metric, models = METRICS[ranking.metric], group.models[:MOST_MODELS]
+    columns = {
+        capitalised(metric.label): [score_text(metric, each.score) for each in models],
+        "Rows": [f"{each.rows:,}" for each in models if _has_gaps(group)],
+        "Relative skill": [ratio_text(each.relative_skill) for each in models],
+        "Coverage": [score_text(METRICS["coverage"], each.coverage) for each in models],
+        "Ratio": [ratio_text(each.ratio) for each in models],
+        "95% interval": [_interval(ranking, each) for each in models],
+        "p": [p_text(each.p_value) for each in models],
+    }
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    rows = [
+        Row(
+            each.name + " *" * (each.in_best_set and not group.too_few_rounds),
+            [cells[k] for cells in shown.values()],
+            TONES[direction(each.ratio, each.p_value)],
+        )
+        for k, each in enumerate(models)
+    ]
+    return Grid(["", *shown], rows)
+
+
+def notes(ranking: Ranking) -> Iterable[str]:
+    metric, groups = METRICS[ranking.metric], ranking.groups
+    series = max(each.series for each in groups)
+    yield f"A ratio below 1 is better than {ranking.baseline}, on the rows that the two share."
+    if not all(each.too_few_rounds for each in groups):
+        yield (
+            "* cannot be told from the best, at 95% and allowing for how many were compared. "
+            "Each interval and p-value is for its own row alone."
+        )
+    yield from weighing(metric, series, max(each.unscaled_series for each in groups))
+    if series > 1 and not (metric.scaled or metric.is_signed or metric.kind in (PERCENTAGE, LOG)):
+        yield f"{capitalised(metric.label)} takes all rows together, so large series count most."
+    if any(own.relative_skill is not None for each in groups for own in each.models):
+        yield (
+            "Some are absent at times, so the order is by relative skill: the geometric mean of a "
+            "model's ratios to all the others, each on shared rows, over the baseline's."
+        )
+    if len(groups) > MOST_GROUPS or len(groups[0].models) > MOST_MODELS:
+        yield (
+            f"At most {MOST_GROUPS} groups and {MOST_MODELS} models are shown; "
+            "--out and --json have them all."
+        )
+
+
+def _has_gaps(group: Group) -> bool:
+    return len({each.rows for each in group.models}) > 1
+
+
+def _interval(ranking: Ranking, model: Standing) -> str:
+    if model.name == ranking.baseline:
+        return "baseline"
+    if model.low is None:
+        return "" if model.ratio is None else TOO_FEW
+    return f"{ratio_text(model.low)} to {ratio_text(model.high)}"
