@@ -3,6 +3,7 @@
 from hannan.api.allocate import AllocateRun, allocate
 from hannan.api.audit import audit
 from hannan.api.combine import CombineRun, combine
+from hannan.api.compare import Comparison, compare
 from hannan.api.learn import LearnRun, learn
 from hannan.api.repair import rename_expert, retire_expert, undo_state
 from hannan.api.run import Run
@@ -74,6 +75,7 @@ __all__ = [
     "CoinBetting",
     "CombineRun",
     "Combiner",
+    "Comparison",
     "Convex",
     "ConvexLosses",
     "ConvexSet",
@@ -110,6 +112,7 @@ __all__ = [
     "allocate",
     "audit",
     "combine",
+    "compare",
     "estimate_density",
     "learn",
     "minimize",

@@ -103,7 +103,9 @@ class Comparison:
 
     def _frame(self) -> pl.DataFrame:
         rows = [(group.keys, vars(own)) for group in self.ranking.groups for own in group.models]
-        extra = (n for n in ("relative_skill", "coverage") if any(o[n] is not None for _, o in rows))
+        extra = (
+            n for n in ("relative_skill", "coverage") if any(o[n] is not None for _, o in rows)
+        )
         columns = _COLUMNS | dict.fromkeys(extra, pl.Float64)
         for name in columns.keys() & rows[0][0].keys():
             raise InputError(f"the output has its own column {name!r}; rename the table's")
@@ -197,7 +199,9 @@ class _Request(ExpertRequest):
     def task(self, loss: ForecastLoss, batch: Batch) -> Compare:
         tracked = self.interval if batch.levels is None else None  # quantiles bring their own
         rules = [
-            Combine(rule_name=name, method=Method(rule, loss, True, bool(self.pool)), interval=tracked)
+            Combine(
+                rule_name=name, method=Method(rule, loss, True, bool(self.pool)), interval=tracked
+            )
             for name, rule in self.rules.items()
         ]
         return Compare(

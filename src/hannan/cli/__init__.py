@@ -10,6 +10,7 @@ from typer.core import TyperCommand
 from hannan.cli.allocate import allocate
 from hannan.cli.audit import audit
 from hannan.cli.combine import combine
+from hannan.cli.compare import compare
 from hannan.cli.compile import compile
 from hannan.cli.learn import learn
 from hannan.cli.show import show
@@ -36,7 +37,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in combine, learn, allocate, audit, compile:
+for command in combine, compare, learn, allocate, audit, compile:
     app.command(cls=_NoRepeats)(command)
 
 state_app = typer.Typer(help="Look at a saved state, or put it right.", no_args_is_help=True)

@@ -22,10 +22,7 @@ def combine(
     delay: options.Delay = 0,
     reporting_lag: options.ReportingLag = None,
     by: options.By = None,
-    pool: Annotated[
-        options.Columns,
-        options.option("COL", "Series that differ only in this key learn together. Repeatable."),
-    ] = None,
+    pool: options.Pool = None,
     id: options.Id = None,
     model: options.Model = None,
     value: options.Value = None,

@@ -18,7 +18,8 @@ def compare(
     table: options.TableFile,
     target: options.Target = None,
     rule: Annotated[
-        options.Columns, options.option("NAME", "A rule to run, or none. Repeatable. Default: auto.")
+        options.Columns,
+        options.option("NAME", "A rule to run, or none. Repeatable. Default: auto."),
     ] = None,
     baseline: Annotated[
         str | None, options.option("NAME", "An expert, a rule, mean (the default) or median.")

@@ -42,6 +42,9 @@ Value = Annotated[str | None, option("COL", "In a long table, the column of thei
 Sheet = Annotated[str | None, option("NAME", "The sheet to read, if several hold data.")]
 Delay = Annotated[int, option("N", "Outcomes become known N extra rounds late.")]
 By = Annotated[Columns, option("COL", "A column that names independent series. Repeatable.")]
+Pool = Annotated[
+    Columns, option("COL", "Series that differ only in this key learn together. Repeatable.")
+]
 Id = Annotated[Columns, option("COL", "A column that tells apart rows of one round. Repeatable.")]
 Expert = Annotated[
     Columns, option("COL", "An expert's column or model. Repeatable. Default: all of them.")

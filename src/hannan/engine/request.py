@@ -176,6 +176,8 @@ class ExpertRequest(Request):
         return panel.outcomes if panel else None
 
     def _inputs(self, batch: Batch, table: Table | None, panel: Panel | None) -> Inputs:
+        if panel and panel.roles.by:
+            batch = replace(batch, has_series=True)
         loss = forecast_loss(self.loss, self._level if batch.levels is None else 0.5)
         return Inputs(self.task(loss, batch), batch, table, panel, self.pool)
 

@@ -133,7 +133,7 @@ class InMemory(Results):
         if self.panel is None:  # arrays are not copied, so the caller may have changed them
             self._recorded = self._recorded._replace(findings=False)
         found = self.task.findings(self._batch, self._with(Wanted(findings=True)), asked)
-        return replace(found, claim=None, lifetime=self.lifetime) if self.lifetime else found
+        return found if self.lifetime is None else found.as_latest_of(self.lifetime)
 
     def history(self, audit: Audit, segments: Sequence[int]) -> History:
         outputs = self._with(Wanted(self.task.has_weights, findings=True))

@@ -4,9 +4,9 @@ The slowest cosines of a series are nearly independent and vary as its total doe
 over their root mean square has Student's distribution, with a degree of freedom for each.
 """
 
+from functools import lru_cache
+
 import numpy as np
-from scipy.fft import dct
-from scipy.special import stdtr, stdtrit
 
 from hannan.arrays import Floats
 
@@ -27,15 +27,24 @@ def degrees_of_freedom(rounds: float, overlap: float) -> int:
 
 def cosines(by_time: Floats, count: int) -> Floats:
     """The slowest, each scaled to have the variance of the total."""
-    return dct(by_time, norm="ortho")[1 : count + 1] * np.sqrt(len(by_time))
+    return np.sqrt(2) * _waves(len(by_time), count) @ by_time
 
 
 def critical_value(freedom: int) -> float:
+    from scipy.special import stdtrit
+
     return float(stdtrit(freedom, 1 - ALPHA / 2))
 
 
 def chance_above(estimate: Floats | float, variance: Floats | float, freedom: object) -> Floats:
     """The one-sided p-value. A difference that rounding can explain is none."""
+    from scipy.special import stdtr
+
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(np.abs(estimate) > 1e-9, estimate / np.sqrt(variance), 0.0)
     return stdtr(freedom, -t)
+
+
+@lru_cache(8)
+def _waves(times: int, count: int) -> Floats:
+    return np.cos(np.outer(np.arange(1, count + 1), np.arange(times) + 0.5) * np.pi / times)

@@ -51,7 +51,9 @@ class Scores:
         metric = max((each.metric for each in self.sheets.values()), key=lambda each: each.scaled)
         keys = [key for key, sheet in self.sheets.items() if sheet.metric == metric]
         keys.sort(key=lambda key: [(value is None, value) for value in key])
-        return Ranking(metric.name, self.names[self.baseline], self.interval, [*map(self._group, keys)])
+        return Ranking(
+            metric.name, self.names[self.baseline], self.interval, [*map(self._group, keys)]
+        )
 
     def _group(self, key: tuple[Any, ...]) -> Group:
         sheet = self.sheets[key]

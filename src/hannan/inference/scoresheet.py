@@ -39,7 +39,9 @@ class Scoresheet:
         every = np.concatenate([each.times >> (shift - each.shift) for each in (self, other)])
         times, further = coarsened(np.unique(every))
         totals = np.zeros((len(times), *self.totals.shape[1:]))
-        np.add.at(totals, times.searchsorted(every >> further), np.vstack([self.totals, other.totals]))
+        np.add.at(
+            totals, times.searchsorted(every >> further), np.vstack([self.totals, other.totals])
+        )
         return Scoresheet(
             self.metric,
             times,

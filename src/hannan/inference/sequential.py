@@ -8,8 +8,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import logsumexp
 
 from hannan.arrays import Floats
 from hannan.inference.cosines import ALPHA
@@ -51,15 +49,17 @@ class LeadTotals:
         return LeadTotals(*(vars(self)[name] + vars(other)[name] for name in vars(self)))
 
     def conclude(self) -> Lead | None:
+        from scipy.optimize import brentq
+
         if not self.rows:
             return None
         enough, mean = math.log(2 / ALPHA), self.total / self.rows
         most = 20 * (self.squares + 100 * max(self.streams, 1))
-        reach = brentq(lambda total: self._log_evidence(total) - enough, 0, most) / self.rows
-        ahead, behind = (math.exp(min(self._log_evidence(s * self.total), 700)) for s in (1, -1))
+        reach = brentq(lambda total: self.log_evidence(total) - enough, 0, most) / self.rows
+        ahead, behind = (math.exp(min(self.log_evidence(s * self.total), 700)) for s in (1, -1))
         return Lead(mean, max(mean - reach, -1.0), min(mean + reach, 1.0), ahead, behind)
 
-    def _log_evidence(self, total: float) -> float:
+    def log_evidence(self, total: float) -> float:
         """Several streams may depend on each other in any way, which costs a factor of e."""
         gains = (_STAKES * total - _COSTS * self.squares) / max(self.streams, 1)
-        return float(logsumexp(gains, b=1 / len(_STAKES))) - (self.streams > 1)
+        return float(np.logaddexp.reduce(gains)) - math.log(len(_STAKES)) - (self.streams > 1)

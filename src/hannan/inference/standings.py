@@ -29,7 +29,9 @@ class Standing:
     coverage: float | None = None
 
 
-def standings(sheet: Scoresheet, names: list[str], kinds: list[str], baseline: int) -> list[Standing]:
+def standings(
+    sheet: Scoresheet, names: list[str], kinds: list[str], baseline: int
+) -> list[Standing]:
     """In the models' own order. `ranked` sorts them."""
     with np.errstate(divide="ignore", invalid="ignore"):
         own = scores(sheet)

@@ -34,87 +34,92 @@ class Series(NamedTuple):
     weights: Floats  # of each of its rows
 
 
-def _work(field: Field, series: Series, pairs: Floats, counts: Ints) -> float:
-    return len(series.rows) * (8 * len(field.references) * len(counts) + pairs.size)
-
-
-@routine(work=_work)
-def add_up(field: Field, series: Series, totals: Floats, pairs: Floats, counts: Ints) -> None:
-    """Fills in a scoresheet's `totals`, `pairs` and `rows`.
+@routine(work=lambda series, totals: 4 * len(series.rows) * totals[:1].size)
+def add_up(field: Field, series: Series, totals: Floats, counts: Ints) -> None:
+    """Fills in a scoresheet's `totals` and `rows`.
 
     A root R of a mean is spread over its rows as (loss / R + R) / 2. That has the mean R, and
     varies as R does to first order.
     """
     references, models = field.references, len(counts)
-    paid, shared = np.empty(models + 1), np.empty((len(references), models))
-    roots = np.empty((len(references), 2, models))
+    paid, shape = np.empty(models + 1), (len(references), 2, models)
+    slopes, bases, work = np.empty(shape), np.zeros(shape), np.empty(shape)
     for s in range(len(series.scales)):
-        loss, weight = ForecastLoss(field.kind, series.levels[s]), series.weights[s]
-        first, stop = series.bounds[s], series.bounds[s + 1]
         if field.roots:
-            shared[:] = 0.0
-            roots[:] = 0.0
-            for t in range(first, stop):
-                _score(field, loss, series.rows[t], series.scales[s], paid)
-                for r in range(len(references)):
-                    theirs = paid[references[r]]
-                    for i in range(models):
-                        both = not math.isnan(paid[i] + theirs)
-                        shared[r, i] += both
-                        roots[r, OWN, i] += paid[i] if both else 0.0
-                        roots[r, THEIRS, i] += theirs if both else 0.0
-            for r in range(len(references)):
-                for i in range(models):
-                    for side in range(2):
-                        roots[r, side, i] = math.sqrt(roots[r, side, i] / max(shared[r, i], 1.0))
-        for t in range(first, stop):
-            _score(field, loss, series.rows[t], series.scales[s], paid)
-            slot = series.slots[t]
+            _set_roots(field, series, s, paid, slopes, bases, work)
+        else:
+            slopes.fill(series.weights[s])
+        for t in range(series.bounds[s], series.bounds[s + 1]):
+            _score(field, series, s, t, paid)
+            _add_row(references, paid, slopes, bases, totals[series.slots[t]])
             for i in range(models):
                 counts[i] += not math.isnan(paid[i])
-            for r in range(len(references)):
-                for i in range(models):
-                    own, theirs = paid[i], paid[references[r]]
-                    if math.isnan(own + theirs):
-                        continue
-                    if field.roots:
-                        own = _spread(own, roots[r, OWN, i])
-                        theirs = _spread(theirs, roots[r, THEIRS, i])
-                    totals[slot, r, OWN, i] += weight * own
-                    totals[slot, r, THEIRS, i] += weight * theirs
-        if len(pairs):
-            _add_pairs(field, series, s, paid, pairs)
 
 
-@inline
-def _add_pairs(field: Field, series: Series, s: int, paid: Floats, pairs: Floats) -> None:
-    loss, models = ForecastLoss(field.kind, series.levels[s]), len(pairs)
-    sums, shared = np.zeros((models, models)), np.zeros((models, models))
-    for t in range(series.bounds[s], series.bounds[s + 1]):
-        _score(field, loss, series.rows[t], series.scales[s], paid)
-        for i in range(models):
-            own = paid[i]
-            if not math.isnan(own):
-                for j in range(models):
+@routine(work=lambda series, pairs: 2 * len(series.rows) * pairs.size)
+def add_pairs(field: Field, series: Series, pairs: Floats) -> None:
+    """Fills in a scoresheet's `pairs`."""
+    models = len(pairs)
+    paid, sums, shared = np.empty(models + 1), np.empty_like(pairs), np.empty_like(pairs)
+    for s in range(len(series.scales)):
+        sums.fill(0.0)
+        shared.fill(0.0)
+        for t in range(series.bounds[s], series.bounds[s + 1]):
+            _score(field, series, s, t, paid)
+            for i in range(models):
+                own = paid[i]
+                for j in range(0 if math.isnan(own) else models):
                     present = 0.0 if math.isnan(paid[j]) else 1.0
                     sums[i, j] += own * present
                     shared[i, j] += present
-    for i in range(models):
-        for j in range(models):
-            total = math.sqrt(sums[i, j] * shared[i, j]) if field.roots else sums[i, j]
-            pairs[i, j] += series.weights[s] * total
+        for i in range(models):
+            for j in range(models):
+                total = math.sqrt(sums[i, j] * shared[i, j]) if field.roots else sums[i, j]
+                pairs[i, j] += series.weights[s] * total
 
 
 @inline
-def _score(field: Field, loss: ForecastLoss, row: int, scale: float, paid: Floats) -> None:
-    outcome, experts, shrink = field.outcomes[row], field.experts.shape[1], 1 / scale
+def _add_row(references: Ints, paid: Floats, slopes: Floats, bases: Floats, sums: Floats) -> None:
+    for r in range(len(references)):
+        theirs = paid[references[r]]
+        for i in range(len(paid) - 1):
+            if not math.isnan(paid[i] + theirs):
+                sums[r, OWN, i] += slopes[r, OWN, i] * paid[i] + bases[r, OWN, i]
+                sums[r, THEIRS, i] += slopes[r, THEIRS, i] * theirs + bases[r, THEIRS, i]
+
+
+@inline
+def _set_roots(
+    field: Field, series: Series, s: int, paid: Floats, slopes: Floats, bases: Floats, work: Floats
+) -> None:
+    """`bases` first hold the series' losses, and `work` its counts of rows."""
+    references, models, half = field.references, len(paid) - 1, series.weights[s] / 2
+    for r in range(len(references)):
+        for i in range(models):
+            bases[r, OWN, i], bases[r, THEIRS, i], work[r, OWN, i] = 0.0, 0.0, 0.0
+    for t in range(series.bounds[s], series.bounds[s + 1]):
+        _score(field, series, s, t, paid)
+        for r in range(len(references)):
+            theirs = paid[references[r]]
+            for i in range(models):
+                if not math.isnan(paid[i] + theirs):
+                    bases[r, OWN, i] += paid[i]
+                    bases[r, THEIRS, i] += theirs
+                    work[r, OWN, i] += 1.0
+    for r in range(len(references)):
+        for side in range(2):
+            for i in range(models):
+                root = math.sqrt(bases[r, side, i] / max(work[r, OWN, i], 1.0))
+                slopes[r, side, i] = half / root if root > 0 else 0.0
+                bases[r, side, i] = half * root
+
+
+@inline
+def _score(field: Field, series: Series, s: int, t: int, paid: Floats) -> None:
+    loss, row = ForecastLoss(field.kind, series.levels[s]), series.rows[t]
+    outcome, experts, shrink = field.outcomes[row], field.experts.shape[1], 1 / series.scales[s]
     for i in range(experts):
         paid[i] = shrink * loss.value(field.experts[row, i], outcome)
     for i in range(field.others.shape[1]):
         paid[experts + i] = shrink * loss.value(field.others[row, i], outcome)
     paid[len(paid) - 1] = abs(outcome) if field.of_outcomes else 1.0
-
-
-@inline
-def _spread(loss: float, root: float) -> float:
-    return (loss / root + root) / 2 if root > 0 else 0.0

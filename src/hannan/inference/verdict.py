@@ -48,8 +48,9 @@ class Rivalry:
         sheet, count, own = self.sheet, len(self.experts), scores(self.sheet).tolist()
 
         def versus(rival: int) -> Versus:
-            ratio, *rest = against_baseline(sheet, rival, inverted=True)
-            return Versus(own[rival], int(sheet.rows[rival]), 1.0 if ratio is None else ratio, *rest)  # type: ignore[call-arg]
+            ratio, low, high, p_value = against_baseline(sheet, rival, inverted=True)
+            rows = int(sheet.rows[rival])
+            return Versus(own[rival], rows, 1.0 if ratio is None else ratio, low, high, p_value)
 
         if best_expert is None:  # one that came for a few rows would be the best by luck
             regulars = (2 * sheet.rows[:count] >= sheet.rows[:count].max()).nonzero()[0]

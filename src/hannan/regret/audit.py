@@ -7,6 +7,8 @@ from typing import Any
 
 from hannan.arrays import later_rounds
 from hannan.errors import require_count
+from hannan.inference.ranking import Ranking
+from hannan.inference.verdict import Verdict
 from hannan.learners.claims import LOSS_ROUNDING, NO_LEAST_LOSS, ROUNDING, Assumption, Claim
 
 DEFAULT_SWITCHES = 3
@@ -154,6 +156,8 @@ class Audit:
     scored_rows: int
     comparators: dict[str, Comparator]
     guarantee: Guarantee
+    verdict: Verdict | None = None  # an inference, which the rest is not
+    ranking: Ranking | None = None  # all that a comparison finds
     shuffle_test: ShuffleTest | None = None
     oracle: str | None = None  # what the run was told that the past alone could not tell it
     experts: dict[Any, ExpertRecord] = field(default_factory=dict)

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from operator import add
 from typing import Any, TypeVar
 
+from hannan.inference.ranking import Scores
+from hannan.inference.verdict import Rivalry
 from hannan.learners.claims import Claim
 from hannan.regret.audit import (
     Audit,
@@ -29,6 +32,8 @@ class Findings:
     claim: Claim | None = None
     sample: Sample | None = None
     lifetime: "Findings | None" = None  # of the job, if these rows are only its latest
+    rivalry: Rivalry | None = None
+    scores: Scores | None = None
 
     def __add__(self, other: "Findings") -> "Findings":
         goes_on = self.lifetime or other.lifetime
@@ -37,7 +42,13 @@ class Findings:
             _either(both_claims, self.claim, other.claim),
             _either(both_samples, self.sample, other.sample),
             (self.lifetime or self) + (other.lifetime or other) if goes_on else None,
+            _either(add, self.rivalry, other.rivalry),
+            _either(add, self.scores, other.scores),
         )
+
+    def as_latest_of(self, lifetime: "Findings") -> "Findings":
+        """A job is looked at after every run, which a test for one look does not allow."""
+        return replace(self, claim=None, rivalry=None, lifetime=lifetime)
 
     def conclude(self, asked: Questions) -> Audit:
         magnitude = sum(abs(record.loss) for record in self.audit.experts.values())
@@ -48,6 +59,9 @@ class Findings:
             if lifetime
             else judge(self.claim, self.audit.loss, self.audit.comparators, magnitude),
             lifetime=lifetime,
+            verdict=self.rivalry
+            and self.rivalry.conclude(self.audit.comparators["best_expert"].expert),
+            ranking=self.scores and self.scores.conclude(),
             shuffle_test=self.sample and shuffle_test(self.sample, asked),
         )
 

@@ -17,9 +17,9 @@ def render_card(story: Story) -> str:
     return fill("card.html", story)
 
 
-def fill(template: str, story: Story, **more: Any) -> str:
-    overview, audit, page = story.overview, story.audit, _environment().get_template(template)
-    return page.render(
+def fill(name: str, story: Story, **more: Any) -> str:
+    overview, audit = story.overview, story.audit
+    return template(name).render(
         story=story,
         headline=(targets if audit.targets else answer).headline(story),
         targets=targets.sections(story),
@@ -31,6 +31,10 @@ def fill(template: str, story: Story, **more: Any) -> str:
         alarms=duty.alarm_sentences(story.alarms),
         **more,
     )
+
+
+def template(name: str) -> jinja2.Template:
+    return _environment().get_template(name)
 
 
 @cache

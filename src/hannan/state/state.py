@@ -88,6 +88,7 @@ class State:
             levels,
             targets,
             known_series=len(self.pools),
+            has_series=bool(self.settings["by"]),
         )
 
     def untaught(self, task: Resumable, one: bool = False) -> Learned:

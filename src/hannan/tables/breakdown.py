@@ -19,7 +19,9 @@ from hannan.tables.times import holds_dates
 def labels_among(table: Table, roles: Roles, per: Sequence[str]) -> list[str]:
     """The columns that only group the rows. One that could bear on the timing is no mere label."""
     given = [*roles.by, *roles.id, *roles.time_parts, *roles.times, *roles.experts]
-    taken = {table.find(name or "") for name in (*given, roles.target, roles.quantile, roles.horizon)}
+    taken = {
+        table.find(name or "") for name in (*given, roles.target, roles.quantile, roles.horizon)
+    }
     return [
         name
         for name in filter(None, map(table.find, per))

@@ -29,6 +29,7 @@ class Batch:
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from
     target_rows: Mapping[str, Flags] | None = None  # if there are targets in different units
     known_series: int | None = None  # how many there are, if some may have no rows
+    has_series: bool = False  # whether the table has keys for them, even if this part has one
     place: Sequence[int] = ()  # which partition and run it is, if it is not all that there is
 
     def __len__(self) -> int:

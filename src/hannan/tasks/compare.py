@@ -70,16 +70,19 @@ class Compare(Task):
         names, count = self._names(batch), len(batch.names)
         others, ends = np.hsplit(outputs.caches, [len(names) - count])
         baseline, wanted = self._baseline(names), ~np.isnan(outputs.forecasts)
-        forecasts = (admit_forecasts(self._scored_by, each) for each in (batch.inputs, others.copy()))
+        experts, others = (
+            admit_forecasts(self._scored_by, each) for each in (batch.inputs, others)
+        )
         contest = Contest(
             batch,
             self.loss,
-            *forecasts,
+            experts,
+            others,
             references=(baseline, count + 1),
             metric=self.metric,
             season=self.season,
             given_scales=self.beside.scales,
-        )  # type: ignore[misc]
+        )
         coverage = self._coverage(contest, ends, wanted) if self.interval else {}
         sheets = coverage
         if self.metric != METRICS["coverage"]:
@@ -121,7 +124,7 @@ class Compare(Task):
         outcomes = batch.scored_outcomes[:, None]
         held = (lower <= outcomes) & (outcomes <= upper)
         misses = np.where(np.isnan(lower + upper), np.nan, held - level)
-        experts, others = (each.copy() for each in np.hsplit(misses, [len(batch.names)]))
+        experts, others = np.hsplit(misses, [len(batch.names)])
         contest = replace(contest, experts=experts, others=others, metric=METRICS["coverage"])
         return self._by_group(contest, wanted)
 

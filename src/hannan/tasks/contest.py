@@ -10,8 +10,8 @@ import polars as pl
 from hannan.arrays import Flags, Floats, Ints, blocks, read_only
 from hannan.inference.metrics import Metric, usual_metric
 from hannan.inference.scales import naive_losses
-from hannan.inference.scoresheet import Scoresheet, coarsened
-from hannan.inference.totals import Field, Series, add_up
+from hannan.inference.scoresheet import OWN, UNIT, Scoresheet, coarsened
+from hannan.inference.totals import Field, Series, add_pairs, add_up
 from hannan.losses.forecast import SQUARE, ForecastLoss
 from hannan.protocol.ordering import order_by
 from hannan.tasks.batch import Batch
@@ -82,19 +82,22 @@ class Contest:
 
         models = self.experts.shape[1] + self.others.shape[1]
         field = Field(
-            *(read_only(each) for each in (self.experts, self.others, batch.scored_outcomes)),
+            _plain(self.experts),
+            _plain(self.others),
+            _plain(batch.scored_outcomes),
             kind=metric.kind,
             of_outcomes=metric.of_outcomes,
             roots=metric.root and metric.scaled,
             references=np.array([models, *self.references]),
-        )  # type: ignore[misc]
-        is_ranked = len(self.references) > 1 and not metric.is_signed
-        rivals = models * (is_ranked and models <= _MOST_IN_A_TOURNAMENT)
+        )
+        layout, pairs = Series(rows, slots, bounds, levels, *scaling), np.empty((0, 0))
         totals = np.zeros((len(times), len(field.references), 2, models))
-        pairs, counts = np.zeros((rivals * self._has_gaps,) * 2), np.zeros(models, np.int64)
-        add_up(field, Series(rows, slots, bounds, levels, *scaling), totals, pairs, counts)
-        if rivals and not self._has_gaps:
-            pairs = np.tile(totals[:, 0, 0].sum(axis=0)[:, None], rivals)
+        add_up(field, layout, totals, counts := np.zeros(models, np.int64))
+        if len(self.references) > 1 and not metric.is_signed and models <= _MOST_IN_A_TOURNAMENT:
+            if counts.min() < len(rows):
+                add_pairs(field, layout, pairs := np.zeros((models, models)))
+            else:
+                pairs = np.tile(totals[:, UNIT, OWN].sum(axis=0)[:, None], models)
 
         opens = (np.diff(rounds, prepend=0) != 0) | (np.diff(series, prepend=-1) != 0)
         longest = int(np.bincount(series[opens]).max(initial=0))
@@ -120,10 +123,6 @@ class Contest:
         return int(np.unique(levels[own], return_counts=True)[1].max())
 
     @cached_property
-    def _has_gaps(self) -> bool:
-        return bool(np.isnan(self.experts.sum() + self.others.sum()))
-
-    @cached_property
     def _waits(self) -> Ints:
         """For each step, the rounds of its series that pass until its outcome may be used."""
         batch = self.batch
@@ -143,7 +142,7 @@ class Contest:
         return naive_losses(*outcomes, batch.series_count, self.season, squared)
 
     def _each_outcome_once(self) -> Ints:
-        """Rows in order of series and outcome. Overlapping windows repeat an outcome and its date."""
+        """Rows by series and date. Overlapping windows repeat an outcome and its date."""
         batch, rows, timing = self.batch, self.order, self.batch.timing
         if timing.rank is None or timing.known_at is None or timing.time is None:
             return rows
@@ -152,3 +151,8 @@ class Contest:
         again &= (np.diff(batch.series[rows]) == 0) & (np.diff(timing.known_at[rows]) == 0)
         again &= (outcomes[1:] == outcomes[:-1]) | np.isnan(outcomes[1:])
         return rows[np.append(True, ~again)]
+
+
+def _plain(values: Floats) -> Floats:
+    """So that one compiled version serves every input."""
+    return read_only(np.ascontiguousarray(values))

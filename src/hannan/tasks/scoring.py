@@ -11,7 +11,8 @@ import numpy as np
 from hannan.arrays import Floats, refuse_huge
 from hannan.compiling import stack
 from hannan.errors import InputError
-from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts, check_outcomes
+from hannan.inference.verdict import Rivalry
+from hannan.losses.forecast import ITSELF, PINBALL, ForecastLoss, admit_forecasts, check_outcomes
 from hannan.protocol.spans import Span, spans
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.calibration import quantile_records
@@ -20,6 +21,7 @@ from hannan.regret.forecasts import compare, expert_records
 from hannan.regret.sampling import sample_series
 from hannan.regret.scored import Scored, select_scored, tally
 from hannan.tasks.batch import Batch
+from hannan.tasks.contest import Contest, mean_and_median
 from hannan.threads import side_by_side
 
 _CELLS_TO_A_SPAN = 1 << 19
@@ -56,6 +58,8 @@ class Scoring:
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None = None
     ) -> Findings:
         found = self._of_all_series(forecasts, asked, claiming)
+        if found.audit.scored_rows and self.loss.kind != ITSELF:
+            found = replace(found, rivalry=self._rivalry(forecasts))
         if not self.batch.target_rows:
             return found
         # Losses in different units add up to no score, so each target has its own audit too.
@@ -66,6 +70,12 @@ class Scoring:
         targets = {name: own for name, own in audits.items() if own.scored_rows}
         audit = replace(found.audit, weighted_interval_score=None, targets=targets)
         return replace(found, audit=audit)
+
+    def _rivalry(self, forecasts: Floats) -> Rivalry:
+        others = np.column_stack([mean_and_median(self._experts), forecasts])
+        run = len(self.batch.names) + 2
+        contest = Contest(self.batch, self.loss, self._experts, others, references=[run])
+        return Rivalry(self.batch.names, contest.sheet(contest.steps(~np.isnan(forecasts))))
 
     def _of_all_series(
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None

@@ -36,6 +36,7 @@ class Task(ABC):
     rule_name: str | None  # None for forecasts that were made elsewhere
     loss: ForecastLoss
     has_weights = False
+    is_watched = True  # whether its forecasts can raise alarms
 
     @property
     def member_count(self) -> int:

@@ -49,7 +49,7 @@ class Reading:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.key_columns, *self.input_columns, *self.hints]
+        return [*dict.fromkeys([*self.key_columns, *self.input_columns, *self.hints])]
 
     @property
     def partition_keys(self) -> list[str]:

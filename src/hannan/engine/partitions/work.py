@@ -74,7 +74,7 @@ def run_partition(plan: Plan, in_chunks: bool, ahead: Ahead, partition: int) -> 
                 results.names,
                 results.has_offset,
                 [str((partition,))],
-                results.health() if ahead.audit else Health(),
+                results.health() if ahead.audit and results.task.is_watched else Health(),
             )
         if plan.saved is None or state is None:
             return done
