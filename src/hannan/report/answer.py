@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
+from hannan.inference.verdict import Verdict
 from hannan.report import duty, sentences
+from hannan.report import verdict as say
+from hannan.report.certainty import direction
 from hannan.report.standings import Expert, SeriesRanking
 from hannan.report.story import History, Story
 from hannan.report.words import (
@@ -35,6 +38,8 @@ def headline(story: Story) -> str:
     audit = story.audit
     if not audit.scored_rows:
         return "There is nothing to score yet"
+    if audit.verdict:
+        return say.headline(_subject(story), audit.verdict)
     names = [f"the {rival_name(name, audit)}" for name in story.rivals]
     if story.overview.series > 1:
         whose = "level's" if story.overview.series == len(story.overview.quantiles) else "series'"
@@ -51,6 +56,14 @@ def tiles(story: Story) -> Iterable[Tile]:
     if not rows:
         return
     scored = f"over {counted(rows, 'scored row')}"
+    if audit.verdict:
+        yield Tile(
+            capitalised(say.label(audit.verdict)),
+            say.score(audit.verdict, audit.verdict.score),
+            scored,
+        )
+        yield from _against(audit.verdict)
+        return
     yield Tile(capitalised(measure.name), measure.text(audit.loss, rows), scored)
     for name in story.rivals:
         rival = audit.comparators[name]
@@ -61,13 +74,25 @@ def tiles(story: Story) -> Iterable[Tile]:
             f"{whose} {measure.name} is {measure.text(rival.loss, rows)}",
             TONES[standing(audit.loss, rival.loss)],
         )
-    verdict = sentences.verdict(audit)
+    yield guarantee_tile(story)
+
+
+def _against(verdict: Verdict) -> Iterable[Tile]:
+    for name, rival in verdict.against.items():
+        ends = say.interval(rival)
+        note = capitalised(say.clarity(rival)) + f". 95% interval: {ends}" * bool(ends)
+        label, tone = say.rival_and_choice(name, verdict), direction(rival.ratio, rival.p_value)
+        yield Tile(f"Against the {label}", relative(rival.ratio, 1), note, TONES[tone])
+
+
+def guarantee_tile(story: Story) -> Tile:
+    audit, verdict = story.audit, sentences.verdict(story.audit)
     about = f"against the {rival_name(audit.comparator, audit)}"
     if verdict == "none claimed":
         about = "no bound is proved for this run"
     elif verdict == sentences.TELLS_NOTHING:
         about = "its bound is more than this run's whole loss"
-    yield Tile("Guarantee", verdict, about, "worse" if verdict == "violated" else "")
+    return Tile("Guarantee", verdict, about, "worse" if verdict == "violated" else "")
 
 
 def findings(story: Story, experts: list[Expert], ranking: SeriesRanking | None) -> Iterable[str]:
@@ -82,11 +107,10 @@ def findings(story: Story, experts: list[Expert], ranking: SeriesRanking | None)
         yield "These forecasts were made elsewhere. Nothing here shows that they used no hindsight."
     if overview.state:
         yield "This run keeps a state, so it scores only the outcomes that this table brought."
-    each = " for each series" if overview.series > 1 else ""
-    hindsight = f"The {rival_name(story.rivals[1], audit)} is picked{each} in hindsight"
-    if any(0 < expert.rows < audit.scored_rows for expert in experts):
-        hindsight += ", by its own rows, and counts as the plain mean wherever it was absent"
-    yield hindsight + "."
+    if audit.verdict and not audit.targets:
+        yield from say.notes(audit.verdict)
+    else:
+        yield _hindsight(story, experts)
     if ranking:
         better, naive = int((ranking.change < 0).sum()), rival_name(story.rivals[0], audit)
         how = ", taking quantile levels together" * (len(overview.quantiles) > 1)
@@ -98,6 +122,14 @@ def findings(story: Story, experts: list[Expert], ranking: SeriesRanking | None)
     if interval := audit.interval:
         yield f"The {interval.level * 100:g}% interval held {interval.coverage:.1%} of outcomes."
     yield from sentences.switching(overview, audit)
+
+
+def _hindsight(story: Story, experts: list[Expert]) -> str:
+    each = " for each series" if story.overview.series > 1 else ""
+    text = f"The {rival_name(story.rivals[1], story.audit)} is picked{each} in hindsight"
+    if any(0 < expert.rows < story.audit.scored_rows for expert in experts):
+        text += ", by its own rows, and counts as the plain mean wherever it was absent"
+    return text + "."
 
 
 def _carriers(history: History, experts: list[Expert]) -> str:

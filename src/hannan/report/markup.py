@@ -8,7 +8,7 @@ import jinja2
 from hannan.names import printable
 from hannan.report import answer, duty, sentences, targets
 from hannan.report.story import Story
-from hannan.report.tabulation import comparator_grid
+from hannan.report.tabulation import comparator_grid, verdict_grid
 from hannan.report.words import capitalised
 
 
@@ -22,10 +22,11 @@ def fill(name: str, story: Story, **more: Any) -> str:
     return template(name).render(
         story=story,
         headline=(targets if audit.targets else answer).headline(story),
+        verdict=verdict_grid(audit.verdict) if audit.verdict and not audit.targets else None,
         targets=targets.sections(story),
         what_ran=list(sentences.what_ran(overview, audit)),
         comparators=comparator_grid(story) if audit.scored_rows else None,
-        hindsight=sentences.hindsight(overview),
+        hindsight=sentences.hindsight(story),
         coverage=list(sentences.coverage(audit)),
         guarantee=sentences.guarantee(audit),
         alarms=duty.alarm_sentences(story.alarms),

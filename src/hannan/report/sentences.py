@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from hannan.inference.metrics import METRICS
 from hannan.regret.audit import Audit
 from hannan.report.duty import traffic
 from hannan.report.overview import Overview
+from hannan.report.story import Story
 from hannan.report.words import counted, figure, rival_name, some
 
 NOTHING_SCORED = "No row has both a forecast and an outcome, so there is nothing to score."
@@ -45,9 +47,16 @@ def oracle(audit: Audit) -> Iterable[str]:
         yield f"This run is an oracle: it was {audit.oracle}."
 
 
-def hindsight(overview: Overview) -> str:
-    each = ", for each series" if overview.series > 1 else ""
-    return f'Each "best" is chosen in hindsight{each}. Negative regret means this run did better.'
+def hindsight(story: Story) -> str:
+    each = ", for each series" if story.overview.series > 1 else ""
+    text = f'Each "best" is chosen in hindsight{each}. Negative regret means this run did better.'
+    if not (verdict := story.audit.verdict):
+        return text
+    if verdict.series > 1 and METRICS[verdict.metric].scaled:
+        text += " Regret adds up the losses as they are, so large series count most."
+    if verdict.against["best_expert"].rows < verdict.against["mean"].rows:
+        text += " For regret, an absent expert counts as the plain mean."
+    return text
 
 
 def coverage(audit: Audit) -> Iterable[str]:

@@ -11,7 +11,7 @@ import polars as pl
 from hannan.arrays import Flags, Floats, Ints
 from hannan.monitor.alarms import Alarm
 from hannan.monitor.health import Health
-from hannan.regret.audit import Audit
+from hannan.regret.audit import Audit, Comparator
 from hannan.regret.running import Payments
 from hannan.report.clock import Clock
 from hannan.report.overview import Overview
@@ -101,10 +101,30 @@ class Story:
         return ("mean", "best_expert") if has_experts else ("best_constant", "best_fixed")
 
     @property
-    def linear_mix_overfits(self) -> bool:
-        """Whether it has a free weight for every three rows or fewer."""
-        weights = len(self.audit.experts) * self.overview.series
-        return "best_linear" in self.audit.comparators and 3 * weights >= self.audit.scored_rows
+    def comparators(self) -> dict[str, Comparator]:
+        """Those that mean something on this table."""
+        needed = {*self.rivals, self.audit.guarantee.comparator}
+        return {
+            name: each
+            for name, each in self.audit.comparators.items()
+            if name in needed or not self._is_idle(name, each)
+        }
+
+    def _is_idle(self, name: str, comparator: Comparator) -> bool:
+        """Whether it has nothing to choose from, fits exactly, or has a choice for every 3 rows."""
+        audit, experts = self.audit, sum(each.rows > 0 for each in self.audit.experts.values())
+        if name == "median":
+            return False
+        free = {
+            "best_linear": experts,
+            "best_convex": experts - 1,
+            "switching": comparator.switches,
+        }
+        return (
+            (experts == 1 and name not in ("best_linear", "best_member"))
+            or abs(comparator.loss) < 1e-12 * abs(audit.loss)
+            or 3 * (free.get(name) or 0) * self.overview.series >= audit.scored_rows
+        )
 
     @property
     def along(self) -> str:

@@ -1,61 +1,41 @@
 """A run in a few lines of text."""
 
-import textwrap
-from collections.abc import Iterable
-
-from hannan.names import printable
-from hannan.regret.audit import Audit
-from hannan.report import duty, sentences, targets
-from hannan.report.overview import Overview
+from hannan.inference.verdict import Verdict
+from hannan.report import answer, duty, sentences, targets
+from hannan.report import verdict as say
+from hannan.report.plain_text import aligned, wrapped
 from hannan.report.story import Story
-from hannan.report.words import figure, relative, rival_and_choice
-
-_WIDTH = 96
+from hannan.report.tabulation import comparator_grid, verdict_grid
 
 
 def summarise(story: Story) -> str:
     overview, audit = story.overview, story.audit
-    lines = [*_wrapped(*sentences.what_ran(overview, audit)), ""]
+    lines = [*wrapped(*sentences.what_ran(overview, audit)), ""]
     if story.is_resumed:
-        lines += _wrapped(*duty.comparison(overview, story.health), sentences.guarantee(audit))
+        lines += wrapped(*duty.comparison(overview, story.health), sentences.guarantee(audit))
     else:
-        lines += _against_comparators(overview, audit)
+        lines += [*_answer(story, audit.verdict), ""] if audit.verdict and not audit.targets else []
+        lines += _against_comparators(story)
     if story.alarms:
         listed = (f"- {each}" for each in duty.alarm_sentences(story.alarms))
-        lines += ["", f"Alarms ({len(story.alarms):,}):", *_wrapped(*listed)]
+        lines += ["", f"Alarms ({len(story.alarms):,}):", *wrapped(*listed)]
     elif overview.state:
         lines += ["", "No alarms."]
     return "\n".join(lines)
 
 
-def _against_comparators(overview: Overview, audit: Audit) -> list[str]:
+def _answer(story: Story, verdict: Verdict) -> list[str]:
+    table = aligned(verdict_grid(verdict))
+    return [*wrapped(f"{answer.headline(story)}."), "", *table, *wrapped(*say.notes(verdict))]
+
+
+def _against_comparators(story: Story) -> list[str]:
+    overview, audit = story.overview, story.audit
     if audit.scored_rows == 0:
         return [sentences.NOTHING_SCORED]
     lines = []
-    for name, own in (audit.targets or {}).items():
-        lines += [*_wrapped(targets.heading(name, own)), *_losses(overview, own), ""]
-    lines += [] if audit.targets else [*_losses(overview, audit), ""]
-    lines.append(sentences.hindsight(overview))
-    lines += _wrapped(*sentences.coverage(audit), sentences.guarantee(audit))
-    return [*lines, *_wrapped(*sentences.switching(overview, audit))]
-
-
-def _losses(overview: Overview, audit: Audit) -> Iterable[str]:
-    heading = f"mean {overview.loss_name} loss" if overview.loss_name else "total loss"
-    rows = audit.scored_rows if overview.loss_name else 1
-    table = [
-        ("", heading, "total regret", "this run's loss is"),
-        ("this run", figure(audit.loss / rows), "", ""),
-    ]
-    for name, comparator in audit.comparators.items():
-        label = printable(rival_and_choice(name, audit))
-        figures = figure(comparator.loss / rows), figure(comparator.regret)
-        table.append((label, *figures, relative(audit.loss, comparator.loss)))
-    widths = [max(len(row[column]) for row in table) for column in range(3)]
-    for label, mean, regret, verdict in table:
-        yield f"{label:{widths[0]}}  {mean:>{widths[1]}}  {regret:>{widths[2]}}  {verdict}".rstrip()
-
-
-def _wrapped(*texts: str) -> Iterable[str]:
-    for text in map(printable, texts):
-        yield from textwrap.wrap(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    for each in targets.sections(story):
+        lines += [*wrapped(each.heading), *aligned(each.comparators), ""]
+    lines += [] if audit.targets else [*aligned(comparator_grid(story)), ""]
+    lines += wrapped(sentences.hindsight(story), *sentences.coverage(audit))
+    return [*lines, *wrapped(sentences.guarantee(audit), *sentences.switching(overview, audit))]

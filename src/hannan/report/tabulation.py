@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hannan.inference.verdict import Verdict
+from hannan.report import verdict as say
 from hannan.report.answer import TONES
+from hannan.report.certainty import direction
 from hannan.report.standings import MOST_SERIES_NAMED, Expert, SeriesRanking
 from hannan.report.story import History, Story
 from hannan.report.words import capitalised, figure, relative, rival_and_choice, standing
@@ -24,13 +27,24 @@ class Grid(NamedTuple):
     rows: list[Row]
 
 
+def verdict_grid(verdict: Verdict) -> Grid:
+    rows = [Row("this run", [say.score(verdict, verdict.score), "", "", ""], "ours")]
+    for name, rival in verdict.against.items():
+        change = relative(rival.ratio, 1), say.interval(rival), say.clarity(rival)
+        cells, tone = (
+            [say.score(verdict, rival.score), *change],
+            direction(rival.ratio, rival.p_value),
+        )
+        rows.append(Row(say.rival_and_choice(name, verdict), cells, TONES[tone]))
+    return Grid(["", capitalised(say.label(verdict)), "This run's is", "95% interval", ""], rows)
+
+
 def comparator_grid(story: Story) -> Grid:
     audit, measure, count = story.audit, story.measure, story.audit.scored_rows
     rows = [Row("this run", [measure.text(audit.loss, count), "", ""], "ours")]
-    for name, rival in audit.comparators.items():
+    for name, rival in story.comparators.items():
         verdict, tone = _versus(measure.of(audit.loss, count), measure.of(rival.loss, count))
-        loss = rival.loss if abs(rival.loss) > 1e-12 * abs(audit.loss) else 0.0  # a perfect fit
-        cells = measure.text(loss, count), figure(rival.regret, digits=4), verdict
+        cells = measure.text(rival.loss, count), figure(rival.regret, digits=4), verdict
         rows.append(Row(rival_and_choice(name, audit), cells, tone))
     return Grid(["", capitalised(measure.name), "Total regret", _this_runs(story)], rows)
 

@@ -45,7 +45,7 @@ def tiles(story: Story) -> Iterable[answer.Tile]:
     for name, own in _stories(story).items():
         against_the_mean = list(answer.tiles(own))[1]
         yield against_the_mean._replace(label=f"{name}, against the plain mean")
-    yield list(answer.tiles(story))[-1]  # the guarantee is the whole run's
+    yield answer.guarantee_tile(story)  # which is the whole run's
 
 
 def sections(story: Story) -> list[Section]:

@@ -23,7 +23,9 @@ def regret_chart(story: Story, history: History) -> Chart:
     audit, clock = story.audit, history.clock
     regrets = running_regret(history.paid, history.steps[history.paid.rows])
     lines = {
-        name: thin_line(clock.places[: len(y)], y, None, _COLUMNS) for name, y in regrets.items()
+        name: thin_line(clock.places[: len(y)], y, None, _COLUMNS)
+        for name, y in regrets.items()
+        if name in story.comparators
     }
     # The bound is often so far off that it would flatten the line, so it has a panel of its own.
     panels: list[tuple[str, float | None]] = [(name, None) for name in lines]
@@ -49,7 +51,7 @@ def regret_chart(story: Story, history: History) -> Chart:
         rival = rival_name(audit.comparator, audit)
         limit = figure(audit.bound or 0)
         caption += f" The guarantee bounds the final regret against the {rival} by {limit}."
-    for name in audit.comparators.keys() - lines.keys():
+    for name in story.comparators.keys() - lines.keys():
         caption += f" The {rival_name(name, audit)} is known only in total, so it has no panel."
     heights = (_cells(len(panels), narrow)[-1][1][1] for narrow in (False, True))
     return Chart("Running regret", caption, keys, draw, *heights)
