@@ -1,7 +1,7 @@
 """Evidence that stays valid however often it is read, after Choe and Ramdas.
 
-Losses have no bound, so it is about the lead: (theirs - ours) / (theirs + ours), which lies
-between -1 and 1. docs/proofs.md has the proof.
+Losses have no bound, so it is about the lead: (theirs - ours) / (|theirs| + |ours|), which
+lies between -1 and 1. docs/proofs.md has the proof.
 """
 
 import math
@@ -21,8 +21,13 @@ def leads(ours: Floats, theirs: Floats) -> Floats:
     >>> leads(np.array([1.0, 3, 0]), np.array([3.0, 0, 0]))
     array([ 0.5, -1. ,  0. ])
     """
-    both = ours + theirs
+    both = np.abs(ours) + np.abs(theirs)
     return np.divide(theirs - ours, both, out=np.zeros(len(both)), where=both > 0).clip(-1, 1)
+
+
+def log_evidence_ahead(leads: Floats) -> Floats:
+    """What each lead adds to the logarithm of an e-value that bets the largest stake on it."""
+    return np.log1p(_STAKES[0] * leads)
 
 
 @dataclass(frozen=True)

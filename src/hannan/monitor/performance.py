@@ -3,18 +3,23 @@
 import numpy as np
 
 from hannan.arrays import Flags, Floats
+from hannan.inference.sequential import leads, log_evidence_ahead
 
 LOSS_ROUNDS, COVERAGE_ROUNDS = 10, 14
+_STRONG_EVIDENCE = 20
 
 
 def loses_to_the_mean(ours: Floats, mean: Floats) -> Flags:
-    """Where our loss has been over twice the mean's, and the higher in 8 rounds of the last 10.
+    """Where our loss has been over twice the mean's for 10 rounds, which give an e-value of 20.
 
-    >>> loses_to_the_mean(np.repeat([1.0, 3.0], 10), np.ones(20)).nonzero()[0]
-    array([17, 18, 19])
+    No one round can make that e-value, however large its loss.
+
+    >>> loses_to_the_mean(np.repeat([1.0, 9.0], 10), np.ones(20)).nonzero()[0]
+    array([16, 17, 18, 19])
     """
-    own, rival, worse = (trailing(each, LOSS_ROUNDS) for each in (ours, mean, ours > mean))
-    return (own > 2 * rival) & (rival > 0) & (worse >= 8)
+    behind = log_evidence_ahead(leads(mean, ours))
+    own, rival, evidence = (trailing(each, LOSS_ROUNDS) for each in (ours, mean, behind))
+    return (own > 2 * rival) & (rival > 0) & (evidence >= np.log(_STRONG_EVIDENCE))
 
 
 def stops_covering(missed: Floats, rows: Floats, level: float) -> Flags:

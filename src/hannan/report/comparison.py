@@ -58,7 +58,10 @@ def answer(ranking: Ranking, group: Group) -> list[str]:
         what = {"coverage": "distance from the level", "bias": "bias, in size,"}
         change = relative(best.ratio, 1)
         against = f"Its {what.get(label, label)} is {change} {'as' if 'same' in change else 'than'}"
-        luck = "which is clear" if direction(best.ratio, best.p_value) else "which could be luck"
+        luck = "which could be luck"
+        if direction(best.ratio, best.p_value):  # the first of many is apt to have been lucky
+            is_close = any(own.in_best_set for own in group.models if own.name == ranking.baseline)
+            luck = f"{luck} among so many" if is_close else "which is clear"
         verdict = "" if best.p_value is None or "same" in change else f", {luck}"
         said.append(f"{against} that of {ranking.baseline}{verdict}.")
     if group.too_few_rounds:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from hannan.inference.metrics import METRICS
 from hannan.regret.audit import Audit
 from hannan.report.duty import traffic
 from hannan.report.overview import Overview
@@ -52,7 +51,7 @@ def hindsight(story: Story) -> str:
     text = f'Each "best" is chosen in hindsight{each}. Negative regret means this run did better.'
     if not (verdict := story.audit.verdict):
         return text
-    if verdict.series > 1 and METRICS[verdict.metric].scaled:
+    if story.weighs_series_alike:
         text += " Regret adds up the losses as they are, so large series count most."
     if verdict.against["best_expert"].rows < verdict.against["mean"].rows:
         text += " For regret, an absent expert counts as the plain mean."

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
+from hannan.inference.metrics import METRICS
 from hannan.monitor.alarms import Alarm
 from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Comparator
@@ -99,6 +100,12 @@ class Story:
         """The comparators that the answer is about: the naive one, and the best fixed choice."""
         has_experts = self.overview.features is None
         return ("mean", "best_expert") if has_experts else ("best_constant", "best_fixed")
+
+    @property
+    def weighs_series_alike(self) -> bool:
+        """Whether the answer is in a scaled metric, and so differs from the totals."""
+        verdict = self.audit.verdict
+        return bool(verdict and verdict.series > 1 and METRICS[verdict.metric].scaled)
 
     @property
     def comparators(self) -> dict[str, Comparator]:

@@ -46,7 +46,13 @@ def comparator_grid(story: Story) -> Grid:
         verdict, tone = _versus(measure.of(audit.loss, count), measure.of(rival.loss, count))
         cells = measure.text(rival.loss, count), figure(rival.regret, digits=4), verdict
         rows.append(Row(rival_and_choice(name, audit), cells, tone))
-    return Grid(["", capitalised(measure.name), "Total regret", _this_runs(story)], rows)
+    headings = ["", capitalised(measure.name), "Total regret", _this_runs(story)]
+    if story.weighs_series_alike:  # these percentages would be those of the largest series
+        return Grid(
+            headings[:-1],
+            [Row(each.name, each.cells[:-1], each.tone * (each is rows[0])) for each in rows],
+        )
+    return Grid(headings, rows)
 
 
 def expert_grid(story: Story, experts: list[Expert]) -> Grid:
