@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from hannan.api.run import check_report_name
+from hannan.arrays import Floats
 from hannan.engine.execute import ScaleOptions, execute, for_reading
 from hannan.engine.inputs import Inputs
 from hannan.engine.opening import Names, as_names, open_table
@@ -223,6 +224,9 @@ class _Request(ExpertRequest):
         assert table and panel
         labels = [name for name in map(table.find, self.per) if name and name not in panel.keys]
         columns += [read_breakdown(table, panel, name) for name in labels]
+        carried = {column.name for column in columns}
+        ends = [n for pair in self._stated(table, panel).values() for n in pair if n not in carried]
+        columns += map(pl.Series, ends, table.numbers(ends).T)
         roles = replace(roles, ignore=[*roles.ignore, *labels])
         return replace(request, history=self._scales(panel)), roles, columns
 
@@ -247,16 +251,21 @@ class _Request(ExpertRequest):
         history = self.history
         return read_scales(history, panel, self.season) if isinstance(history, Table) else history
 
-    def _ends(self, table: Table, panel: Panel) -> Any:
-        """The experts' own intervals, from columns such as `ETS-lo-80`."""
-        if self.interval is None or panel.levels is not None:
+    def _ends(self, table: Table, panel: Panel) -> Floats | None:
+        if not (stated := self._stated(table, panel)):
             return None
         ends = np.full((2, *panel.forecasts.shape), np.nan)
-        for k, expert in enumerate(panel.experts):
-            names = [f"{expert}-{end}-{100 * self.interval:.15g}" for end in ("lo", "hi")]
-            if all(name in table.cells for name in names):
-                ends[:, :, k] = table.numbers(names).T
+        for expert, names in stated.items():
+            ends[:, :, expert] = table.numbers(names).T
         return ends
+
+    def _stated(self, table: Table, panel: Panel) -> dict[int, list[str]]:
+        """The columns of the experts' own intervals, such as `ETS-lo-80`."""
+        if self.interval is None:
+            return {}
+        suffixes = [f"-{end}-{100 * self.interval:.15g}" for end in ("lo", "hi")]
+        pairs = ([expert + suffix for suffix in suffixes] for expert in panel.experts)
+        return {k: pair for k, pair in enumerate(pairs) if set(pair) <= set(table.columns)}
 
 
 def _needs_medians(metric: Metric | None, overview: Overview) -> str:

@@ -6,16 +6,16 @@ from hannan.arrays import Flags, Floats
 from hannan.inference.sequential import leads, log_evidence_ahead
 
 LOSS_ROUNDS, COVERAGE_ROUNDS = 10, 14
-_STRONG_EVIDENCE = 20
+_STRONG_EVIDENCE = 10
 
 
 def loses_to_the_mean(ours: Floats, mean: Floats) -> Flags:
-    """Where our loss has been over twice the mean's for 10 rounds, which give an e-value of 20.
+    """Where our loss has been over twice the mean's for 10 rounds, which give an e-value of 10.
 
     No one round can make that e-value, however large its loss.
 
     >>> loses_to_the_mean(np.repeat([1.0, 9.0], 10), np.ones(20)).nonzero()[0]
-    array([16, 17, 18, 19])
+    array([15, 16, 17, 18, 19])
     """
     behind = log_evidence_ahead(leads(mean, ours))
     own, rival, evidence = (trailing(each, LOSS_ROUNDS) for each in (ours, mean, behind))

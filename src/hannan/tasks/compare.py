@@ -8,6 +8,7 @@ import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints, refuse_huge
 from hannan.errors import InputError
+from hannan.inference.plain import mean_and_median
 from hannan.inference.metrics import METRICS, Metric
 from hannan.inference.ranking import Scores, Sheets
 from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts
@@ -17,7 +18,7 @@ from hannan.regret.findings import Findings
 from hannan.regret.running import Payments
 from hannan.tasks.batch import NO_ROWS, Batch, Outputs
 from hannan.tasks.combine import Combine
-from hannan.tasks.contest import Contest, mean_and_median
+from hannan.tasks.contest import Contest
 from hannan.tasks.learners import Learners
 from hannan.tasks.scoring import check_forecasts
 from hannan.tasks.task import Earlier, Task, Wanted

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from hannan.arrays import Flags, Floats, Ints, blocks, read_only
+from hannan.arrays import Flags, Floats, Ints, read_only
 from hannan.inference.metrics import Metric, usual_metric
 from hannan.inference.scales import naive_losses
 from hannan.inference.scoresheet import OWN, UNIT, Scoresheet, coarsened
@@ -17,26 +17,6 @@ from hannan.protocol.ordering import order_by
 from hannan.tasks.batch import Batch
 
 _MOST_IN_A_TOURNAMENT = 300  # beyond that, models are ranked by their ratios to the median
-
-
-def mean_and_median(experts: Floats) -> Floats:
-    """Of those present in each row, as two columns. NumPy's own are slow on short rows.
-
-    >>> mean_and_median(np.array([[1, 2, 9, np.nan]]))
-    array([[4., 2.]])
-    """
-    found = np.empty((len(experts), 2))
-    for block in blocks(experts):
-        ordered = np.sort(experts[block], axis=1)
-        rows, present = np.arange(len(ordered)), np.full(len(ordered), experts.shape[1])
-        if np.isnan(ordered[:, -1]).any():
-            present = (~np.isnan(ordered)).sum(axis=1)
-        middle = ordered[rows, (present - 1) // 2] + ordered[rows, present // 2]
-        if present.min() < experts.shape[1]:
-            ordered[np.isnan(ordered)] = 0
-        found[block, 0] = np.einsum("ij->i", ordered) / np.where(present, present, np.nan)
-        found[block, 1] = middle / 2
-    return found
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from hannan.arrays import Floats, refuse_huge
 from hannan.compiling import stack
 from hannan.errors import InputError
+from hannan.inference.plain import mean_and_median
 from hannan.inference.verdict import Rivalry
 from hannan.losses.forecast import ITSELF, PINBALL, ForecastLoss, admit_forecasts, check_outcomes
 from hannan.protocol.spans import Span, spans
@@ -21,7 +22,7 @@ from hannan.regret.forecasts import compare, expert_records
 from hannan.regret.sampling import sample_series
 from hannan.regret.scored import Scored, select_scored, tally
 from hannan.tasks.batch import Batch
-from hannan.tasks.contest import Contest, mean_and_median
+from hannan.tasks.contest import Contest
 from hannan.threads import side_by_side
 
 _CELLS_TO_A_SPAN = 1 << 19

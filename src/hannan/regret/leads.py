@@ -1,0 +1,36 @@
+"""The part of a job's record from which its confidence sequences are read."""
+
+import numpy as np
+
+from hannan.arrays import Floats, Ints
+from hannan.inference.plain import mean_and_median
+from hannan.inference.sequential import LeadTotals, leads
+from hannan.regret.scored import Scored, row_losses
+
+RIVALS = "mean", "median"
+
+
+def no_leads(series: int) -> Floats:
+    """For each rival: the rows, the sum of the leads, and the sum of their squares."""
+    return np.zeros((series, len(RIVALS), 3))
+
+
+def summed_leads(scored: Scored) -> Floats:
+    count = len(scored.bounds) - 1
+    series, sums = np.arange(count).repeat(np.diff(scored.bounds)), no_leads(count)
+    forecasts = np.column_stack([scored.forecasts, mean_and_median(scored.experts)])
+    ours, *rivals = row_losses(scored, forecasts).T
+    for k, theirs in enumerate(rivals):
+        each = leads(ours, theirs)
+        for power, terms in enumerate((None, each, each**2)):
+            sums[:, k, power] = np.bincount(series, terms, count)
+    return sums
+
+
+def lead_totals(sums: Floats, awaited: Ints) -> dict[str, LeadTotals]:
+    """`awaited` is the most outcomes that each series waits for at once."""
+    streams = int(awaited[sums[:, 0, 0] > 0].sum())
+    return {
+        name: LeadTotals(rows, total, squares, streams)
+        for name, (rows, total, squares) in zip(RIVALS, sums.sum(axis=0).tolist(), strict=True)
+    }
