@@ -70,7 +70,7 @@ def test_a_series_larger_than_memory_runs_in_chunks(tmp_path, monkeypatch, count
     assert ours.overview() == whole.overview()
     found, wanted = ours.audit().to_dict(), whole.audit().to_dict()
     wanted["comparators"] = {name: wanted["comparators"][name] for name in found["comparators"]}
-    assert list(found["comparators"])[:2] == ["mean", "best_expert"]
+    assert list(found["comparators"])[:3] == ["mean", "median", "best_expert"]
     assert found.pop("guarantee")["verdict"] == wanted["guarantee"]["verdict"]
     assert_alike(found, {name: wanted[name] for name in found})
     assert ours.audit().bound == pytest.approx(whole.audit().bound)
@@ -209,7 +209,7 @@ def test_a_state_goes_on_as_its_parts_multiply(tmp_path, options):
         (1, table.filter(day < 8).drop("c")),
         (4, table.filter(day >= 8, day < 12).drop("c")),
         (None, table.filter(day >= 12, day < 20).drop("c")),
-        (None, table.filter(day == 20).with_columns(y=None)),
+        (None, table.filter(day == 20).with_columns(y=None, c=20.0)),
         (None, table.filter(day == 20).drop(*"abcd")),
         (8, table.filter(day > 20).drop("a")),
         (None, table.filter(day > 20).drop("a")),

@@ -18,6 +18,7 @@ from hannan.state.forgotten import Forgotten
 from hannan.state.journal import NO_EDITS, Edits, Journal
 from hannan.state.snapshot import AHEAD, DONE, Snapshot
 from hannan.tables.groups import group_series
+from hannan.tables.horizons import horizons_among
 from hannan.tables.keys import number_keys
 from hannan.tasks.batch import Batch
 from hannan.tasks.learners import Learned, Learners
@@ -76,9 +77,8 @@ class State:
             )
             targets = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])[0]
         known_at = journal.known_at if self.is_dated else None
-        timing = Timing(
-            journal.series, journal.time, known_at, journal.rank, self.settings["delay"]
-        )
+        rank = None if self.id_keys is None else journal.rank
+        timing = Timing(journal.series, journal.time, known_at, rank, self.settings["delay"])
         return Batch(
             self.names,
             journal.inputs,
@@ -87,6 +87,8 @@ class State:
             self.pools if self.settings["pool"] else None,
             levels,
             targets,
+            horizons_among(self.id_keys, self.settings.get("horizon"), journal.rank),
+            journal.stated_error,
             known_series=len(self.pools),
             has_series=bool(self.settings["by"]),
         )
@@ -102,16 +104,21 @@ class State:
     def of_rows(self, kept: Flags) -> "State":
         if kept.all():
             return self
-        journal = self.journal.take(kept)
-        used = np.bincount(journal.rank, minlength=1) > 0
         return replace(
             self,
-            id_keys=None if self.id_keys is None else self.id_keys[np.flatnonzero(used)],
-            journal=journal._replace(rank=(used.cumsum() - 1)[journal.rank]),
+            journal=self.journal.take(kept),
             checkpoint=self.checkpoint.of_rows(kept),
             head=self.head.of_rows(kept),
             edits=self.edits.of_rows(kept),
         )
+
+    def without_unused_ids(self) -> "State":
+        """This renumbers the ids, so it must wait until no table is aligned with them."""
+        if self.id_keys is None:
+            return self
+        used = np.bincount(self.journal.rank, minlength=len(self.id_keys)) > 0
+        journal = self.journal._replace(rank=(used.cumsum() - 1)[self.journal.rank])
+        return replace(self, id_keys=self.id_keys.filter(used), journal=journal)
 
     def of_series(self, chosen: Flags) -> "State | None":
         """These series alone. They must be whole pools."""
