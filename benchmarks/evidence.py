@@ -46,6 +46,15 @@ def share_found(runs, size, **design):
     return np.mean([(each.p_value <= 0.05, each.low <= size <= each.high) for each in found], 0)
 
 
+def best_set(seed, missing):
+    """Whether four equally good models are all in it, and one with twice their error is not."""
+    table = simulated(seed, [1, 1, 1, 1, 2, *[50] * 10], missing=missing)
+    # Ten that are always too high keep the mean and the median from being the best.
+    high = [(pl.col(f"m{k}") - pl.col("y")).abs() + pl.col("y") for k in range(5, 15)]
+    found = compared(table.with_columns(high))
+    return all(found[f"m{k}"].in_best_set for k in range(4)), not found["m4"].in_best_set
+
+
 def ever_excludes_zero(seed, size, rounds, series, ahead):
     """Whether the confidence sequence does, if it is read after every round."""
     rng = np.random.default_rng(seed)
@@ -82,10 +91,10 @@ def main(runs):
         (false, _), (found, held) = (share_found(runs, size, **design) for size in (1, 0.6))
         print(f"{design}: false {false:.1%}, found {found:.1%}, interval held {held:.1%}")
     for missing in 0, 0.2:
-        sets = [compared(simulated(seed, [1] * 5 + [2], missing=missing)) for seed in range(runs)]
-        dropped = np.mean([not each["m5"].in_best_set for each in sets])
-        kept = np.mean([each["mean"].in_best_set for each in sets])
-        print(f"best set, missing {missing}: keeps the mean {kept:.1%}, drops m5 {dropped:.1%}")
+        kept, dropped = np.mean([best_set(seed, missing) for seed in range(runs)], axis=0)
+        print(
+            f"best set, missing {missing}: keeps all four {kept:.1%}, drops the fifth {dropped:.1%}"
+        )
     for series, ahead in (1, 1), (20, 4):
         false, found = (
             np.mean([ever_excludes_zero(seed, size, 1000, series, ahead) for seed in range(runs)])

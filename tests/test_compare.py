@@ -131,6 +131,11 @@ def test_luck_is_seldom_called_a_gain_and_a_real_gain_is_found(missing):
     assert simulation["share_found"](20, 0.6, missing=missing)[0] >= 0.8
 
 
+def test_the_best_set_keeps_all_that_are_equally_good():
+    kept, dropped = np.mean([simulation["best_set"](seed, 0.2) for seed in range(40)], axis=0)
+    assert kept >= 0.9 and dropped >= 0.8
+
+
 def test_an_expert_gains_nothing_by_coming_only_when_it_is_easy():
     rng, easy = np.random.default_rng(0), np.arange(400) % 2 == 0
     errors = rng.normal(size=(400, 4)) * [1, 1.1, 1.2, 3] * np.where(easy, 1, 30)[:, None]
@@ -222,7 +227,7 @@ def test_perfect_equal_and_empty_models():
     columns = np.column_stack([y, off, off, np.full(60, np.nan)])
     found = hannan.compare(columns, y, rule=[], baseline=1)
     rows = {row["name"]: row for row in found.to_frame().to_dicts()}
-    assert [*rows][0] == "0" and [*rows][-1] == "3" and rows["3"]["score"] is None
+    assert next(iter(rows)) == "0" and [*rows][-1] == "3" and rows["3"]["score"] is None
     assert [name for name in rows if rows[name]["in_best_set"]] == ["0"]
     assert (rows["0"]["ratio"], rows["2"]["ratio"], rows["2"]["p_value"]) == (0, 1, 1)
     assert rows["0"]["p_value"] < 0.05

@@ -84,12 +84,12 @@ def test_the_page_opens_with_the_answer_in_familiar_units(page_of, loss, name, m
     x, y = forecasts_and_outcomes(1)
     run = hannan.combine(x, y, loss=loss)
     ours, mean = measure(run.forecast - y, y), measure(x.mean(axis=1) - y, y)
-    best = min(measure(column - y, y) for column in x.T)
+    best, best_name = min((measure(own - y, y), f"column {k}") for k, own in enumerate(x.T))
     opening = page_of(run).text.partition("Forecast against outcome")[0]
     assert f"{name} {ours:.4g}" in opening
     assert f"Against the plain mean {1 - ours / mean:.1%} lower" in opening
-    assert f"Against the best expert {abs(1 - ours / best):.1%}" in opening
-    assert "Guarantee holds" in opening
+    assert f"({best_name}) {abs(1 - ours / best):.1%} lower Clearly better. 95% interval" in opening
+    assert f"{1 - ours / mean:.1%} lower" in run.summary().partition("Total regret")[0]
 
 
 @pytest.mark.parametrize(
@@ -308,7 +308,7 @@ def test_only_rows_with_times_are_spoken_of_in_time(page_of):
 
 def test_an_unmet_assumption_is_named_and_no_bound_is_drawn(page_of):
     page = page_of(hannan.combine(*forecasts_and_outcomes(13), rule="mlpoly", delay=1))
-    assert "Guarantee does not apply" in page.text
+    assert "The guarantee Does not apply" in page.text
     assert "Not met no delay" in page.text
     assert "bound" not in page.texts
 
@@ -394,3 +394,12 @@ def test_the_readmes_figure_can_be_drawn_again(tmp_path):
     subprocess.run([sys.executable, script, tmp_path / "f.png"], check=True)
     drawn, kept = map(pyplot.imread, (tmp_path / "f.png", ROOT / "docs" / "combined.png"))
     assert np.abs(drawn - kept).mean() < 0.01
+
+
+def test_a_comparator_that_means_nothing_is_left_out_but_stays_in_the_audit(page_of):
+    x, y = forecasts_and_outcomes(1)
+    assert "best linear mix" in hannan.combine(x, y, rule="mlpoly").summary()
+    for rows, outcomes in (x, x[:, 0] * 2 - x[:, 1]), (x[:12], y[:12]):
+        run = hannan.combine(rows, outcomes, rule="mlpoly")
+        assert "best linear mix" not in run.summary() + page_of(run).text.lower()
+        assert "best_linear" in run.audit().to_dict()["comparators"]

@@ -28,6 +28,7 @@ from hannan.tables import Panel, Roles, Table, write_outputs
 from hannan.tables.breakdown import labels_among, read_breakdown
 from hannan.tables.history import Scales, read_scales
 from hannan.tables.keys import number_keys
+from hannan.tables.stated_intervals import stated_intervals
 from hannan.tables.table import as_it_is
 from hannan.tasks.batch import Batch
 from hannan.tasks.combine import Combine
@@ -197,6 +198,10 @@ class _Request(ExpertRequest):
     def learns(self) -> bool:  # type: ignore[override]
         return bool(self.rules)
 
+    @property
+    def has_intervals(self) -> bool:
+        return self.interval is not None
+
     def task(self, loss: ForecastLoss, batch: Batch) -> Compare:
         tracked = self.interval if batch.levels is None else None  # quantiles bring their own
         rules = [
@@ -224,9 +229,6 @@ class _Request(ExpertRequest):
         assert table and panel
         labels = [name for name in map(table.find, self.per) if name and name not in panel.keys]
         columns += [read_breakdown(table, panel, name) for name in labels]
-        carried = {column.name for column in columns}
-        ends = [n for pair in self._stated(table, panel).values() for n in pair if n not in carried]
-        columns += map(pl.Series, ends, table.numbers(ends).T)
         roles = replace(roles, ignore=[*roles.ignore, *labels])
         return replace(request, history=self._scales(panel)), roles, columns
 
@@ -252,20 +254,15 @@ class _Request(ExpertRequest):
         return read_scales(history, panel, self.season) if isinstance(history, Table) else history
 
     def _ends(self, table: Table, panel: Panel) -> Floats | None:
-        if not (stated := self._stated(table, panel)):
+        """The experts' own intervals at this level, from columns such as `ETS-lo-80`."""
+        if self.interval is None or panel.levels is not None:
             return None
         ends = np.full((2, *panel.forecasts.shape), np.nan)
-        for expert, names in stated.items():
-            ends[:, :, expert] = table.numbers(names).T
+        for names, level in stated_intervals(table, panel).items():
+            if np.isclose(level, self.interval):
+                expert = panel.experts.index(names[0].rpartition("-lo-")[0])
+                ends[:, :, expert] = table.numbers(names).T
         return ends
-
-    def _stated(self, table: Table, panel: Panel) -> dict[int, list[str]]:
-        """The columns of the experts' own intervals, such as `ETS-lo-80`."""
-        if self.interval is None:
-            return {}
-        suffixes = [f"-{end}-{100 * self.interval:.15g}" for end in ("lo", "hi")]
-        pairs = ([expert + suffix for suffix in suffixes] for expert in panel.experts)
-        return {k: pair for k, pair in enumerate(pairs) if set(pair) <= set(table.columns)}
 
 
 def _needs_medians(metric: Metric | None, overview: Overview) -> str:

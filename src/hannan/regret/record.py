@@ -15,6 +15,7 @@ from hannan.regret.audit import (
 )
 from hannan.regret.calibration import interval_records, interval_terms
 from hannan.regret.forecasts import best_expert
+from hannan.regret.leads import no_leads, summed_leads
 from hannan.regret.scored import Scored, medians, row_losses, tally
 
 Record = dict[str, Any]  # arrays by their names in a state file, with the series first
@@ -31,6 +32,7 @@ def empty_record(series: int, experts: int, intervals: int) -> Record:
         "record/totals": np.zeros((series, 6)),
         "record/intervals": np.zeros((series, intervals, 3)),
         "record/experts": np.zeros((series, 5, experts)),
+        "record/leads": no_leads(series),
         "record/unknown_past": np.zeros(series, dtype=bool),
     }
 
@@ -61,6 +63,7 @@ def with_rows(record: Record, scored: Scored, ends: Floats) -> Record:
     return record | {
         "record/totals": totals,
         "record/intervals": intervals,
+        "record/leads": record["record/leads"] + summed_leads(scored),
         "record/experts": record["record/experts"] + experts,
     }
 

@@ -9,7 +9,7 @@ from hannan.arrays import Floats
 from hannan.inference.verdict import Verdict
 from hannan.report import duty, sentences
 from hannan.report import verdict as say
-from hannan.report.certainty import direction
+from hannan.report.certainty import TOO_FEW, direction
 from hannan.report.standings import Expert, SeriesRanking
 from hannan.report.story import History, Story
 from hannan.report.words import (
@@ -38,8 +38,15 @@ def headline(story: Story) -> str:
     audit = story.audit
     if not audit.scored_rows:
         return "There is nothing to score yet"
-    if audit.verdict:
-        return say.headline(_subject(story), audit.verdict)
+    if not audit.verdict:
+        return _by_totals(story)
+    if say.clarity(audit.verdict.against["mean"]) == TOO_FEW and not story.weighs_series_alike:
+        return f"{_by_totals(story)}, on {TOO_FEW} it from luck"
+    return say.headline(_subject(story), audit.verdict)
+
+
+def _by_totals(story: Story) -> str:
+    audit = story.audit
     names = [f"the {rival_name(name, audit)}" for name in story.rivals]
     if story.overview.series > 1:
         whose = "level's" if story.overview.series == len(story.overview.quantiles) else "series'"

@@ -99,6 +99,20 @@ def about_losses(status: Status) -> Iterable[str]:
         yield f"{label}{' (the window)' * (losses is status.recent)}: {'; '.join(notes)}."
 
 
+def evidence(status: Status) -> Iterable[str]:
+    for rival, lead in status.leads.items():
+        finding = "clearly ahead" if lead.low > 0 else "clearly behind" if lead.high < 0 else ""
+        yield (
+            f"Against the {_RIVALS[rival]}, the job is {finding or 'not clearly ahead or behind'}: "
+            f"its mean lead is {lead.mean:+.3f} ({lead.low:+.3f} to {lead.high:+.3f})."
+        )
+    if status.leads:
+        yield (
+            "A row's lead is the rival's loss minus the job's, over their sum. These 95% intervals "
+            "are for the job's whole life, and hold however often they are read."
+        )
+
+
 def expert_grid(status: Status, most: int) -> Grid | None:
     """The heaviest first. Each is held against the job on the rows where it was present."""
     measure, rows = measure_of(status), []

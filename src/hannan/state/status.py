@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from hannan.inference.sequential import Lead
 from hannan.regret.audit import ExpertRecord, Guarantee, IntervalRecord, QuantileRecord, Questions
 from hannan.regret.findings import Findings
 from hannan.state.job import Job
@@ -53,6 +54,7 @@ class Status:
     experts: dict[str, ExpertStatus]
     features: list[str] | None
     lifetime: Losses | None
+    leads: dict[str, Lead]  # over the mean and the median, in the job's life
     record_is_whole: bool  # False if it began only when a state of format 1 was upgraded
     recent: Losses | None  # in the window
     guarantee: Guarantee
@@ -85,6 +87,11 @@ class Status:
             experts={name: _expert(name, job, found) for name in job.names if weighs},
             features=None if weighs else job.names,
             lifetime=_losses(found.lifetime),
+            leads={
+                rival: lead
+                for rival, totals in found.leads.items()
+                if (rival == "mean" or command == "combine") and (lead := totals.conclude())
+            },
             record_is_whole=found.is_whole,
             recent=_losses(found.recent),
             guarantee=found.lifetime.conclude(Questions()).guarantee

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hannan.arrays import Flags
+from hannan.arrays import Flags, Ints
+from hannan.inference.sequential import LeadTotals
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.findings import Findings
+from hannan.regret.leads import lead_totals
 from hannan.regret.record import MEAN, ROWS, RUN
 from hannan.state.job import Job
 from hannan.state.lifetime import lifetime_record
@@ -46,6 +48,7 @@ class Survey:
     weighed: int = 0
     lifetime: Findings | None = None
     recent: Findings | None = None
+    leads: dict[str, LeadTotals] = field(default_factory=dict)
     is_whole: bool = True  # whether the lifetime record began with the job
     series_behind_mean: int = 0
     worst_series: list[SeriesRecord] = field(default_factory=list)
@@ -67,6 +70,8 @@ class Survey:
         recent = (journal.time >= start) & journal.is_issued & journal.has_outcome
         recent &= journal.has_inputs  # format 1 did not keep those of a learned row
         record = lifetime_record(task, state)
+        for rival, own in lead_totals(record["record/leads"], _most_awaited(state)).items():
+            self.leads[rival] = self.leads.get(rival, LeadTotals()) + own
         self.is_whole &= not record["record/unknown_past"].any()
         if isinstance(task, Weighing):
             lifetime = task.lifetime(record, state.batch(slice(0)))
@@ -117,6 +122,18 @@ class Survey:
             self.worst_series.append(SeriesRecord(named, int(totals[s, ROWS]), *losses))
         self.worst_series.sort(key=lambda each: each.mean - each.loss)
         del self.worst_series[_SERIES_NAMED:]
+
+
+def _most_awaited(state: State) -> Ints:
+    """For each series, the most forecasts from one to the first that may use its outcome."""
+    journal, most = state.journal, np.ones(len(state.pools), np.int64)
+    if (scored := journal.is_issued & journal.has_outcome).any():
+        batch = state.batch(slice(None))
+        order, ends = batch.schedule.order, np.bincount(batch.series).cumsum()
+        steps = np.flatnonzero(scored[order])
+        series = batch.series[order[steps]]
+        np.maximum.at(most, series, np.minimum(batch.due[steps], ends[series]) - steps)
+    return most
 
 
 def _joined(so_far: Findings | None, more: Findings) -> Findings:
