@@ -203,10 +203,10 @@ class _Request(ExpertRequest):
         return self.interval is not None
 
     def task(self, loss: ForecastLoss, batch: Batch) -> Compare:
-        tracked = self.interval if batch.levels is None else None  # quantiles bring their own
+        tracked = (self.interval,) if self.interval and batch.levels is None else ()
         rules = [
             Combine(
-                rule_name=name, method=Method(rule, loss, True, bool(self.pool)), interval=tracked
+                rule_name=name, method=Method(rule, loss, True, bool(self.pool)), intervals=tracked
             )
             for name, rule in self.rules.items()
         ]

@@ -43,7 +43,7 @@ def _jobs(rules: list[str]) -> Iterator[tuple[str, Callable[[], None]]]:
             yield f"allocate --rule {rule}", partial(_allocate, rule)
         if rule in learn.RULES:
             yield f"learn --rule {rule}", partial(_learn, rule)
-    yield "audit", _audit
+    yield "audit and compare", _audit
 
 
 def _table() -> Any:
@@ -88,3 +88,4 @@ def _audit() -> None:
 
     for loss in "square", "absolute":  # each has its own solver
         hannan.audit(_table().select(*"yabc"), "y", forecast="a", loss=loss)
+    hannan.compare([[1, 2], [1, None]], [0, 0], rule=[])  # an absence brings in a tournament

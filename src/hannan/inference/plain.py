@@ -1,8 +1,11 @@
 """The two combinations that need no learning."""
 
+import math
+
 import numpy as np
 
-from hannan.arrays import Floats, blocks
+from hannan.arrays import Floats, read_only
+from hannan.compiling import entry, middle_two
 
 
 def mean_and_median(experts: Floats) -> Floats:
@@ -12,14 +15,18 @@ def mean_and_median(experts: Floats) -> Floats:
     array([[4., 2.]])
     """
     found = np.empty((len(experts), 2))
-    for block in blocks(experts):
-        ordered = np.sort(experts[block], axis=1)
-        rows, present = np.arange(len(ordered)), np.full(len(ordered), experts.shape[1])
-        if np.isnan(ordered[:, -1]).any():
-            present = (~np.isnan(ordered)).sum(axis=1)
-        middle = ordered[rows, (present - 1) // 2] + ordered[rows, present // 2]
-        if present.min() < experts.shape[1]:
-            ordered[np.isnan(ordered)] = 0
-        found[block, 0] = np.einsum("ij->i", ordered) / np.where(present, present, np.nan)
-        found[block, 1] = middle / 2
+    _find_both(read_only(np.ascontiguousarray(experts)), np.empty(experts.shape[1]), found)
     return found
+
+
+@entry
+def _find_both(experts: Floats, work: Floats, found: Floats) -> None:
+    for t in range(len(experts)):
+        present, total = 0, 0.0
+        for k in range(len(work)):
+            work[present] = experts[t, k]
+            total += 0.0 if math.isnan(experts[t, k]) else experts[t, k]
+            present += not math.isnan(experts[t, k])
+        lower, upper = middle_two(work[:present]) if present else (math.nan, math.nan)
+        found[t, 0] = total / present if present else math.nan
+        found[t, 1] = (lower + upper) / 2

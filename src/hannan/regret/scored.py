@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints, read_only
-from hannan.compiling import at, entry, middle_two
+from hannan.compiling import at, entry
+from hannan.inference.plain import mean_and_median
 from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.protocol.schedule import Schedule
 from hannan.protocol.spans import Span
@@ -125,21 +126,7 @@ def has_median(loss: ForecastLoss) -> bool:
 
 
 def medians(scored: Scored) -> Floats:
-    """Of each row's experts. NumPy's own `nanmedian` is slow on short rows."""
-    found = np.empty(len(scored.experts))
-    _find_medians(scored.experts, np.empty(scored.experts.shape[1]), found)
-    return found
-
-
-@entry
-def _find_medians(experts: Floats, work: Floats, found: Floats) -> None:
-    for t in range(len(experts)):
-        present = 0
-        for k in range(len(work)):
-            work[present] = experts[t, k]
-            present += not math.isnan(experts[t, k])
-        lower, upper = middle_two(work[:present]) if present else (math.nan, math.nan)
-        found[t] = (lower + upper) / 2
+    return mean_and_median(scored.experts)[:, 1].copy()
 
 
 def regrets_of(scored: Scored, on_gradient: bool) -> tuple[Floats, Floats]:
