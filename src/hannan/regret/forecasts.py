@@ -11,7 +11,7 @@ from hannan.arrays import Floats, Ints
 from hannan.losses.forecast import ITSELF, LOG
 from hannan.regret.audit import Comparator, ExpertRecord, Questions, Stretch
 from hannan.regret.mixes import best_mixes
-from hannan.regret.scored import Scored, Tally, has_median, medians, row_losses
+from hannan.regret.scored import Scored, Tally, row_losses
 from hannan.regret.switching import best_path, least_losses
 
 
@@ -28,8 +28,13 @@ class Picks(NamedTuple):
 
 
 def compare(
-    scored: Scored, totals: Tally, names: Sequence[Hashable], asked: Questions
+    scored: Scored,
+    totals: Tally,
+    names: Sequence[Hashable],
+    asked: Questions,
+    medians: Floats | None,
 ) -> dict[str, Comparator]:
+    """`medians` are those of all the input's rows, if there is such a comparator."""
     loss, alone = float(totals.run.sum()), len(totals.run) == 1 and len(scored.outcomes) > 0
 
     def losing(least: float) -> Comparator:
@@ -44,8 +49,8 @@ def compare(
         return replace(found, path=path)
 
     found = {"mean": losing(totals.mean.sum())}
-    if has_median(scored.losses):
-        found["median"] = losing(row_losses(scored, medians(scored)[:, None]).sum())
+    if medians is not None:
+        found["median"] = losing(row_losses(scored, medians[scored.rows, None]).sum())
     found["best_expert"] = best_expert(totals.standings, loss, names)
     for name, convex in mixes_that_apply(scored).items():
         mixes = best_mixes(scored.losses, scored.experts, scored.outcomes, scored.bounds, convex)

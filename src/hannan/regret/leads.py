@@ -3,7 +3,6 @@
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.inference.plain import mean_and_median
 from hannan.inference.sequential import LeadTotals, leads
 from hannan.regret.scored import Scored, row_losses
 
@@ -15,12 +14,12 @@ def no_leads(series: int) -> Floats:
     return np.zeros((series, len(RIVALS), 3))
 
 
-def summed_leads(scored: Scored) -> Floats:
+def summed_leads(scored: Scored, rivals: Floats) -> Floats:
+    """`rivals` has a column of losses for each."""
     count = len(scored.bounds) - 1
     series, sums = np.arange(count).repeat(np.diff(scored.bounds)), no_leads(count)
-    forecasts = np.column_stack([scored.forecasts, mean_and_median(scored.experts)])
-    ours, *rivals = row_losses(scored, forecasts).T
-    for k, theirs in enumerate(rivals):
+    ours = row_losses(scored, scored.forecasts[:, None].copy())[:, 0]
+    for k, theirs in enumerate(rivals.T):
         each = leads(ours, theirs)
         for power, terms in enumerate((None, each, each**2)):
             sums[:, k, power] = np.bincount(series, terms, count)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats
+from hannan.inference.plain import mean_and_median
 from hannan.regret.audit import (
     Audit,
     Comparator,
@@ -16,7 +17,7 @@ from hannan.regret.audit import (
 from hannan.regret.calibration import interval_records, interval_terms
 from hannan.regret.forecasts import best_expert
 from hannan.regret.leads import no_leads, summed_leads
-from hannan.regret.scored import Scored, medians, row_losses, tally
+from hannan.regret.scored import Scored, row_losses, tally
 
 Record = dict[str, Any]  # arrays by their names in a state file, with the series first
 
@@ -47,9 +48,10 @@ def with_rows(record: Record, scored: Scored, ends: Floats) -> Record:
     """`ends` are those of the scored rows' intervals."""
     found, outcomes, count = tally(scored), scored.outcomes, len(scored.bounds) - 1
     series = np.arange(count).repeat(np.diff(scored.bounds))
+    plain = row_losses(scored, mean_and_median(scored.experts))
     by_row = {
         ROWS: None,
-        MEDIAN: row_losses(scored, medians(scored)[:, None])[:, 0],
+        MEDIAN: plain[:, 1],
         AT_OR_BELOW: outcomes <= scored.forecasts,
     }
     totals, intervals = record["record/totals"].copy(), record["record/intervals"].copy()
@@ -63,7 +65,7 @@ def with_rows(record: Record, scored: Scored, ends: Floats) -> Record:
     return record | {
         "record/totals": totals,
         "record/intervals": intervals,
-        "record/leads": record["record/leads"] + summed_leads(scored),
+        "record/leads": record["record/leads"] + summed_leads(scored, plain),
         "record/experts": record["record/experts"] + experts,
     }
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints, blocks
+from hannan.inference.plain import mean_and_median
 from hannan.losses.forecast import LOG, ForecastLoss
 from hannan.regret.audit import Audit
 from hannan.regret.forecasts import (
@@ -23,7 +24,7 @@ from hannan.regret.linear.labelled import (
     surprise,
 )
 from hannan.regret.mixes import best_mixes
-from hannan.regret.scored import Scored, medians, row_losses, tally
+from hannan.regret.scored import Scored, row_losses, tally
 
 
 class Payments(NamedTuple):
@@ -59,10 +60,10 @@ def expert_payments(
         columns = np.ascontiguousarray(np.column_stack(forecasts))
         return np.add.reduceat(row_losses(scored, columns), starts)
 
-    mean = np.concatenate([np.nanmean(scored.experts[at], axis=1) for at in blocks(scored.experts)])
+    mean, median = mean_and_median(scored.experts).T.copy()
     rivals = {"mean": losing(mean)[:, 0], "best_expert": expert_picks(totals).paid(by_round)}
     if "median" in wanted:
-        rivals["median"] = losing(medians(scored))[:, 0]
+        rivals["median"] = losing(median)[:, 0]
     for name, convex in mixes_that_apply(scored).items():
         rivals[name] = losing(_mix(scored, mean, wanted[name].weights, convex))[:, 0]
     if "best_per_segment" in wanted:

@@ -8,7 +8,6 @@ import numpy as np
 
 from hannan.arrays import Floats, Ints, read_only
 from hannan.compiling import at, entry
-from hannan.inference.plain import mean_and_median
 from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.protocol.schedule import Schedule
 from hannan.protocol.spans import Span
@@ -123,10 +122,6 @@ def _add_up(scored: Scored, totals: Tally) -> None:
 def has_median(loss: ForecastLoss) -> bool:
     """Nobody could have paid the median of some losses: only hindsight shows whose it is."""
     return bool(np.all(loss.kind != ITSELF))
-
-
-def medians(scored: Scored) -> Floats:
-    return mean_and_median(scored.experts)[:, 1].copy()
 
 
 def regrets_of(scored: Scored, on_gradient: bool) -> tuple[Floats, Floats]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints, refuse_huge
 from hannan.errors import InputError
-from hannan.inference.plain import mean_and_median
 from hannan.inference.metrics import METRICS, Metric
+from hannan.inference.plain import mean_and_median
 from hannan.inference.ranking import Scores, Sheets
 from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts
 from hannan.names import loose_name

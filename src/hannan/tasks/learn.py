@@ -181,7 +181,7 @@ class Learn(Resumable):
 
 def _empty_record(batch: Batch) -> Learned:
     """Its totals are each series' rows and loss."""
-    record = empty_record(batch.series_count, 0)
+    record = empty_record(batch.series_count, 0, 0)
     return {
         "record/totals": record["record/totals"][:, [ROWS, RUN]],
         "record/unknown_past": record["record/unknown_past"],

@@ -13,14 +13,14 @@ from hannan.compiling import stack
 from hannan.errors import InputError
 from hannan.inference.plain import mean_and_median
 from hannan.inference.verdict import Rivalry
-from hannan.losses.forecast import ITSELF, PINBALL, ForecastLoss, admit_forecasts, check_outcomes
+from hannan.losses.forecast import PINBALL, ForecastLoss, admit_forecasts, check_outcomes
 from hannan.protocol.spans import Span, spans
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.calibration import quantile_records
 from hannan.regret.findings import Findings
 from hannan.regret.forecasts import compare, expert_records
 from hannan.regret.sampling import sample_series
-from hannan.regret.scored import Scored, select_scored, tally
+from hannan.regret.scored import Scored, has_median, select_scored, tally
 from hannan.tasks.batch import Batch
 from hannan.tasks.contest import Contest
 from hannan.threads import side_by_side
@@ -59,7 +59,7 @@ class Scoring:
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None = None
     ) -> Findings:
         found = self._of_all_series(forecasts, asked, claiming)
-        if found.audit.scored_rows and self.loss.kind != ITSELF:
+        if found.audit.scored_rows and has_median(self.loss):
             found = replace(found, rivalry=self._rivalry(forecasts))
         if not self.batch.target_rows:
             return found
@@ -73,7 +73,7 @@ class Scoring:
         return replace(found, audit=audit)
 
     def _rivalry(self, forecasts: Floats) -> Rivalry:
-        others = np.column_stack([mean_and_median(self._experts), forecasts])
+        others = np.column_stack([self._plain, forecasts])
         run = len(self.batch.names) + 2
         contest = Contest(self.batch, self.loss, self._experts, others, references=[run])
         return Rivalry(self.batch.names, contest.sheet(contest.steps(~np.isnan(forecasts))))
@@ -90,7 +90,7 @@ class Scoring:
 
         batch, count = self.batch, self.batch.series_count
         steps = max(_CELLS_TO_A_SPAN // batch.inputs.shape[1], 1)
-        _ = batch.rounds, batch.due, self._experts  # worked out once, before the threads need them
+        _ = batch.rounds, batch.due, self._experts, self._medians  # before the threads need them
         return reduce(
             add, side_by_side(examine, spans(batch.schedule, np.arange(count), count, steps))
         )
@@ -101,7 +101,7 @@ class Scoring:
         audit = Audit(
             loss=loss,
             scored_rows=count,
-            comparators=compare(scored, totals, batch.names, asked),
+            comparators=compare(scored, totals, batch.names, asked, self._medians),
             guarantee=Guarantee("none claimed"),
             experts=expert_records(totals, batch.names),
             quantiles=quantile_records(scored, totals.run) if quantiles else None,
@@ -116,6 +116,14 @@ class Scoring:
     @cached_property
     def _experts(self) -> Floats:
         return admit_forecasts(self.loss, self.batch.inputs)
+
+    @cached_property
+    def _plain(self) -> Floats:
+        return mean_and_median(self._experts)
+
+    @cached_property
+    def _medians(self) -> Floats | None:
+        return self._plain[:, 1] if has_median(self.loss) else None
 
     @cached_property
     def levels(self) -> Floats:
