@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
+from hannan.inference.plain import mean_and_median
 from hannan.learners.base import ExpertRule
 from hannan.learners.claims import Assumption, Claim, ExpertTrace, measured, underflow, worst
 from hannan.losses.forecast import ITSELF
 from hannan.reductions.top_combiner import top_bound
 from hannan.regret.audit import Questions
 from hannan.regret.forecasts import split
-from hannan.regret.scored import Scored, medians, regrets_of, row_losses
+from hannan.regret.scored import Scored, regrets_of, row_losses
 
 FORECAST_ROUNDING = 1e-13  # a weighted sum's error, and the gaps that rules take for ties
 
@@ -143,7 +144,7 @@ def _rounding(scored: Scored) -> float:
 
 
 def _averages(scored: Scored) -> Floats:
-    return np.column_stack([np.nanmean(scored.experts, axis=1), medians(scored)])
+    return mean_and_median(scored.experts)
 
 
 def _rows_with_absence(scored: Scored) -> int:
