@@ -21,6 +21,7 @@ TIERS = {
     "tests/test_guarantees.py*": "auto",
     "tests/test_best_points.py*": "python",
     "tests/test_density.py*": "python",
+    "tests/test_explain.py*": "python",
     "tests/test_learn_inputs.py*": "python",
     "tests/test_ons.py*": "python",
     "tests/test_play.py*": "python",

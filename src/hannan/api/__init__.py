@@ -40,6 +40,7 @@ from hannan.reductions.on_simplex import EG, OnSimplex
 from hannan.reductions.restart import Doubling, Restart
 from hannan.reductions.tracker import Tracker
 from hannan.regret.audit import Audit
+from hannan.report.explanation import Explanation
 from hannan.sets.balls import Ball, L1Ball
 from hannan.sets.base import ConvexSet
 from hannan.sets.box import Box, Space
@@ -83,6 +84,7 @@ __all__ = [
     "DensityLosses",
     "DensityRun",
     "Doubling",
+    "Explanation",
     "ExponentialFamily",
     "FixedShare",
     "Game",

@@ -6,13 +6,15 @@ from typing import Any, Unpack
 
 from hannan.api.run import ExpertRun
 from hannan.engine.execute import RunOptions, execute, for_reading
+from hannan.engine.explaining import RowChoice
 from hannan.engine.opening import Names, as_names
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
-from hannan.errors import InputError
+from hannan.errors import InputError, require_count
 from hannan.learners.base import ContextRule
 from hannan.learners.conformal import Levels, interval_levels
 from hannan.losses.forecast import ForecastLoss
+from hannan.report.explanation import Explanation
 from hannan.tasks.batch import Batch
 from hannan.tasks.combine import Combine
 from hannan.tasks.method import Method
@@ -42,6 +44,19 @@ class CombineRun(ExpertRun):
     def upper(self) -> Any:
         """The upper end of the interval."""
         return self._interval_end("upper")
+
+    def explain(self, row: RowChoice, *, recent: int = 20) -> Explanation:
+        """Why a row got its forecast: what each expert added, and what the offset is made of.
+
+        `row` is a position in the input, or a dict of the keys that tell it from the others. The
+        experts' records cover the `recent` latest rounds whose outcomes were known at the time.
+
+        >>> why = combine([[10, 14], [11, 15]], [13.5, 15], rule="uniform").explain(1)
+        >>> [(each.weight, each.contribution, each.record.bias) for each in why.experts]
+        [(0.5, 5.5, -3.5), (0.5, 7.5, 0.5)]
+        """
+        require_count("recent", recent)
+        return self._results.explain(row, recent)
 
     def _weights_layout(self) -> Layout:
         return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)

@@ -75,11 +75,17 @@ class Run:
         check_report_name(Path(path))
         write_outputs({Path(path): render_page(self._story(self.audit(**asked), asked))})
 
-    def plot(self, *names: str, **asked: Any) -> "Figure":
-        """The report's figures in one pyplot figure: all, or those named, such as "weights"."""
-        from hannan.report.charts import plot
+    def plot(
+        self, *names: str, series: Any = None, start: Any = None, end: Any = None, **asked: Any
+    ) -> "Figure":
+        """The report's figures in one pyplot figure: all, or those named, such as "weights".
 
-        return plot(self._story(self.audit(**asked), asked), names)
+        `series` is a dict of keys and their values, or the value of the only key. `start` and `end`
+        are the first and last time to show, or without times the first and last round.
+        """
+        from hannan.report.charts import Selection, plot
+
+        return plot(self._story(self.audit(**asked), asked), names, Selection(series, start, end))
 
     def _repr_html_(self) -> str:
         from hannan.report.markup import render_card

@@ -6,9 +6,11 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hannan.engine.explaining import RowChoice
 from hannan.errors import InputError
 from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
+from hannan.report.explanation import Explanation
 from hannan.report.overview import Overview
 from hannan.report.story import History
 from hannan.tables.outputs import Content
@@ -47,6 +49,9 @@ class Results(ABC):
 
     @abstractmethod
     def health(self) -> Health: ...
+
+    @abstractmethod
+    def explain(self, row: RowChoice, rounds: int) -> Explanation: ...
 
     def series(self, name: str) -> Any:
         """One column, which is an array if the input was."""

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import read_only
+from hannan.engine.explaining import Explainer, RowChoice
 from hannan.engine.history import history_of
 from hannan.engine.inputs import Inputs
 from hannan.engine.results import Column, Layout, Results
@@ -19,14 +20,16 @@ from hannan.monitor.watched import Watched
 from hannan.protocol.driver import Progress
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
+from hannan.report.explanation import Explanation
 from hannan.report.overview import Overview
 from hannan.report.story import History
 from hannan.report.timing import timing_sentences
 from hannan.state.changes import Changes
 from hannan.state.lifetime import lifetime_findings
-from hannan.state.resume import Visit, resume
+from hannan.state.resume import Trail, Visit, resume
 from hannan.state.state import State
 from hannan.tasks.batch import Batch, Outputs
+from hannan.tasks.combine import Combine
 from hannan.tasks.learn import Learn
 from hannan.tasks.learners import Learners
 from hannan.tasks.task import Earlier, Resumable, Wanted
@@ -49,7 +52,7 @@ def step(
             return InMemory(inputs, batch, outputs, wanted), None
         assert inputs.panel and isinstance(task, Resumable)
         task = task.with_prior(visit.job.prior)
-        state, changes, batch, outputs, watched = resume(
+        state, changes, batch, outputs, watched, trail = resume(
             task, batch, inputs.panel, state, visit, progress
         )
     results = InMemory(replace(inputs, task=task), batch, outputs, Wanted(True, True), changes)
@@ -57,6 +60,7 @@ def step(
     if visit.job.runs and isinstance(task, Weighing):
         results.lifetime = lifetime_findings(task, state)
     results.remembered = watched
+    results.trail = trail if visit.job.runs else None
     return results, state
 
 
@@ -82,6 +86,7 @@ class InMemory(Results):
         )
         target = self.panel.target if self.panel else None
         self.remembered: Watched | None = None
+        self.trail: Trail | None = None
         self.watched = Watched(
             self.task, batch, outputs.issued, None, None, keys, clock, target=target
         )
@@ -144,6 +149,11 @@ class InMemory(Results):
             history.scored
             | (history.weighed if self.task.has_weights else ~np.isnan(history.forecasts))
         )
+
+    def explain(self, row: RowChoice, rounds: int) -> Explanation:
+        assert isinstance(self.task, Combine)
+        given = self._batch, self._outputs, self.panel, self.trail, self.retired
+        return Explainer(self.task, *given).explain(row, rounds)
 
     def whole_batch(self) -> Batch | None:
         return None if self.overview.state else self._batch

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -52,6 +52,15 @@ class Forecaster(Protocol):
         """Write the latest prediction's vector: weights, class probabilities or a point."""
 
 
+class Reasons(NamedTuple):
+    """What a rule says of one forecast, beyond its weights."""
+
+    offset: Mapping[str, float] = {}  # its parts, by name
+    rest: str = "not itemised"  # the name of what those leave of it
+    set_aside: Mapping[int, str] = {}  # why, by the expert's place
+    notes: Sequence[str] = ()
+
+
 class Rule:
     """How to combine forecasts. The defaults suit a rule that remembers nothing about a row."""
 
@@ -65,6 +74,10 @@ class Rule:
     def member_prior(self, pooled: bool) -> Floats:
         """The prior of the forecasts that a top-level combiner weighs. They open a row's cache."""
         return np.empty(0)
+
+    def reasons(self, model: Any, row: Floats, cache: Floats, context: Sequence[str]) -> Reasons:
+        """For the row that `model` has just predicted. `context` names the user's columns of it."""
+        return Reasons()
 
 
 class ExpertRule(Rule, ABC):

@@ -34,12 +34,20 @@ class Visit:
     allow_jump: bool = False
 
 
+class Trail(NamedTuple):
+    """The journal and the checkpoint, from which a run's forecasts can be made again."""
+
+    state: State
+    places: Ints  # of the table's rows in the journal; -1 for none
+
+
 class Resumed(NamedTuple):
     state: State
     changes: Changes
     batch: Batch  # the table's rows as remembered, with the outcomes that this run may score
     outputs: Outputs
     watched: Watched
+    trail: Trail
 
 
 def resume(
@@ -100,10 +108,11 @@ def resume(
     )
     if job.runs:
         watched = watched._replace(new_inputs=merged.to_issue, new_outcomes=merged.told)
+    trail = Trail(replace(state, head=state.checkpoint), merged.places)
     if is_long:
         state, also_expired = without_settled_rows(replace(state, earlier=before), start)
         expired += also_expired
-    return Resumed(state, replace(changes, expired=expired), *shown, watched)
+    return Resumed(state, replace(changes, expired=expired), *shown, watched, trail)
 
 
 def _counted(before: State, after: State, merged: Merged) -> Changes:

@@ -76,5 +76,9 @@ class Combine(Weighing):
         sums = [np.nansum(weights[rows] * experts[rows], axis=1) for rows in blocks(weights)]
         return np.where(np.isnan(weights[:, 0]), np.nan, outputs.forecasts - np.concatenate(sums))
 
+    def adjustment(self, batch: Batch) -> str:
+        """The name of what is done to a rule's prediction before it is issued."""
+        return "rounding" if batch.targets is None else "quantiles put in order"
+
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects or batch.targets is not None

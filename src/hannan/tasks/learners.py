@@ -44,15 +44,20 @@ class Learners:
         data = self.schedule, rows, self.batch.outcomes, cache_size, detail, self.progress
         if self.learned is None:
             return drive(((wrap(bank), stop) for bank, stop in self._small_banks(fresh)), *data)
-        bank = self._bank(fresh, slice(0, None))
-        arrays = self._arrays(bank, name)
-        for field, (array, places) in arrays.items():
-            if field in self.learned:
-                array[places] = self.learned[field]
+        bank, arrays = self._restored(fresh, name)
         spans = bank_spans(0, self._pools[self._order], self.schedule)
         predictions = drive(((wrap(bank), steps.stop) for _, steps in spans), *data)
         self.learned.update({field: array[places] for field, (array, places) in arrays.items()})
         return predictions
+
+    def before(
+        self, row: int, fresh: Sequence[Any], rows: Floats, cache_size: int, detail: Detail
+    ) -> Any:
+        """A row's learner as it stands when the row's turn comes. The batch is one pool's."""
+        (bank, _), schedule = self._restored(fresh, "series"), self.schedule
+        step = int(np.argmax(schedule.order == row)) if len(schedule.order) else int(row)
+        drive([(bank, step)], schedule, rows, self.batch.outcomes, cache_size, detail)
+        return bank.pick(schedule.series_of(row))
 
     def quietly(self) -> "Learners":
         """The same, for a second pass that reports no progress."""
@@ -68,6 +73,15 @@ class Learners:
         """The arrays of learners that have seen nothing."""
         arrays = self._arrays(self._bank(fresh, slice(0, None)), name)
         return {field: array[places] for field, (array, places) in arrays.items()}
+
+    def _restored(self, fresh: Sequence[Any], name: str) -> tuple[Any, dict[str, tuple[Any, Any]]]:
+        """One bank of all the series, which holds what has been learned, and its saved arrays."""
+        bank = self._bank(fresh, slice(0, None))
+        arrays = self._arrays(bank, name)
+        for field, (array, places) in arrays.items():
+            if self.learned and field in self.learned:
+                array[places] = self.learned[field]
+        return bank, arrays
 
     def _small_banks(self, fresh: Sequence[Any]) -> Iterator[tuple[Any, int]]:
         """Each is dropped when its series end, so that memory does not grow with their number."""

@@ -10,8 +10,10 @@ from typing import Any
 
 import polars as pl
 
+from hannan.engine.explaining import RowChoice
 from hannan.engine.partitions import work
 from hannan.engine.partitions.dask_results import as_dask_frame
+from hannan.engine.partitions.explaining import explain_row
 from hannan.engine.partitions.plan import Ahead, Done, Plan
 from hannan.engine.partitions.scratch import Scratch
 from hannan.engine.partitions.sources import Source
@@ -20,6 +22,7 @@ from hannan.engine.results import Layout, Results
 from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
+from hannan.report.explanation import Explanation
 from hannan.state.archive import Stored
 from hannan.tables.outputs import check_table_name, is_folder, piece_name
 from hannan.tasks.weighing import Weighing
@@ -70,6 +73,10 @@ class OnDisk(Results):
         if all(earlier != asked for earlier, _ in self._audits):
             self.run(Ahead(audit=asked))
         return next(audit for earlier, audit in self._audits if earlier == asked)
+
+    def explain(self, row: RowChoice, rounds: int) -> Explanation:
+        each = partial(explain_row, self._plan, self._plan.files("results", self._files), rounds)
+        return next(iter(self._workers.map(each, [row])))
 
     def frame(self, layout: Layout) -> Any:
         scratch, plan = self._scratch.beside(), self._plan

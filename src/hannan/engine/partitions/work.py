@@ -61,7 +61,7 @@ def shuffle(plan: Plan, stateful: bool, numbered: tuple[int, Any]) -> Shuffled:
 
 def run_partition(plan: Plan, in_chunks: bool, ahead: Ahead, partition: int) -> Done:
     with using(plan.folder):
-        state, done = _starting_state(plan, partition), Done()
+        state, done = starting_state_of(plan, partition), Done()
         if in_chunks and not fits_in_memory(plan.sizes[partition] * len(plan.reading.columns)):
             done, state = _run_chunks(plan, ahead, partition, state)
         elif (cells := read_shuffled(plan.files("slice", plan.filled), partition)) is not None:
@@ -112,15 +112,14 @@ def join(pieces: Sequence[Path], path: Path) -> None:
         write_joined(pieces, path.suffix.lower(), file)
 
 
-def _step(
+def step_on(
     plan: Plan,
-    ahead: Ahead,
+    weights: bool,
     place: tuple[int, ...],
     cells: pl.DataFrame,
     visit: Visit | None,
     state: State | None,
 ) -> tuple[InMemory, State | None]:
-    """Take one step on these rows, and write their results slice by slice."""
     reading, roles, rows = plan.reading, plan.reading.roles, cells[ROW]
     if visit and not (
         plan.saved or roles.time
@@ -132,8 +131,19 @@ def _step(
         job = visit.job.admitting(inputs.task, inputs.settings(), inputs.batch.names, Path())  # type: ignore[arg-type]
         visit = replace(visit, job=job)
     batch = replace(inputs.batch, place=(*place, visit.job.next_run if visit else 0))
-    results, state = step(replace(inputs, batch=batch), Wanted(ahead.weights, True), visit, state)
+    return step(replace(inputs, batch=batch), Wanted(weights, True), visit, state)
 
+
+def _step(
+    plan: Plan,
+    ahead: Ahead,
+    place: tuple[int, ...],
+    cells: pl.DataFrame,
+    visit: Visit | None,
+    state: State | None,
+) -> tuple[InMemory, State | None]:
+    """Take one step on these rows, and write their results slice by slice."""
+    (results, state), rows = step_on(plan, ahead.weights, place, cells, visit, state), cells[ROW]
     columns: list[Column] = [*results.task.columns(ahead.weights)]
     columns += range(len(results.names) * (ahead.weights and results.task.has_weights))
     labels = [stored_name(column, results.names) for column in columns]
@@ -174,7 +184,7 @@ def _run_chunks(
     return Done(overview, findings, results.names, has_offset, names, health), state
 
 
-def _starting_state(plan: Plan, partition: int) -> State | None:
+def starting_state_of(plan: Plan, partition: int) -> State | None:
     """With more partitions than before, each takes its series from the one that held them."""
     if not (plan.saved and (before := plan.saved.partitions)):
         return None

@@ -22,6 +22,7 @@ from hannan.reductions.auto.correction import (
 from hannan.reductions.auto.ensemble import cautious_combiner, ensemble
 from hannan.reductions.auto.guard import guard
 from hannan.reductions.auto.local import local_ridge
+from hannan.reductions.auto.reasons import reasons_of
 from hannan.reductions.auto.signals import signals
 from hannan.reductions.auto.state import AutoModel, AutoPool, AutoState
 from hannan.reductions.error_scale import error_scale
@@ -50,6 +51,7 @@ class Auto(ContextRule):
     corrects: ClassVar = True
 
     may_skip_gradient: ClassVar = False
+    reasons = staticmethod(reasons_of)
 
     def cache_size(self, pooled: bool) -> int:
         """It follows from the recipe's sizes, whatever the loss and the experts."""

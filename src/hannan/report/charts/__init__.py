@@ -1,6 +1,7 @@
 """The figures, each drawn by the same code for the page and for Matplotlib."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from matplotlib.figure import Figure
 
@@ -12,6 +13,7 @@ from hannan.report.charts.drawing import as_figure
 from hannan.report.charts.experts import expert_chart
 from hannan.report.charts.forecast import forecast_chart
 from hannan.report.charts.regret import regret_chart
+from hannan.report.charts.selection import OF_TOTALS, Selection
 from hannan.report.charts.series import series_chart
 from hannan.report.charts.weights import correction_chart, weight_chart
 from hannan.report.sentences import NOTHING_SCORED
@@ -46,10 +48,25 @@ def charts_of(
     return {name: chart for name, chart in charts.items() if isinstance(chart, Chart)}
 
 
-def plot(story: Story, names: Sequence[str]) -> Figure:
-    charts = charts_of(story, rank_experts(story), rank_series(story))
+def plot(story: Story, names: Sequence[str], selection: Selection) -> Figure:
+    if selection.is_everything or not story.audit.scored_rows:
+        charts = charts_of(story, rank_experts(story), rank_series(story))
+    else:
+        charts = _charts_within(story, selection)
     if not charts:
         raise InputError("one round makes no figure" if story.audit.scored_rows else NOTHING_SCORED)
     for name in (name for name in names if name not in charts):
-        raise InputError(f"this run has no figure {name!r}; choose from {', '.join(charts)}")
+        whose = "this run has" if selection.is_everything else "these series and times have"
+        raise InputError(f"{whose} no figure {name!r}; choose from {', '.join(charts)}")
     return as_figure([charts[name] for name in names or charts])
+
+
+def _charts_within(story: Story, selection: Selection) -> dict[str, Chart]:
+    experts = rank_experts(story)  # over the whole run, so that each keeps its colour
+    story, called = selection.narrowed(story)
+    ranking = rank_series(story) if story.history and story.history.scored.any() else None
+    return {
+        name: replace(chart, title=f"{chart.title}: {called}") if called else chart
+        for name, chart in charts_of(story, experts, ranking).items()
+        if name not in OF_TOTALS
+    }

@@ -41,10 +41,10 @@ def forecast_chart(story: Story, history: History, ranking: SeriesRanking | None
         panels = {f"{end}: {history.series_name(s)}": _trace(history, s) for end, s in ends.items()}
         notes.append("The series that ranked best and worst.")
     else:
-        longest = int(np.bincount(history.series[history.scored]).argmax())
+        longest = int(np.bincount(history.series, history.scored + 1e-9).argmax())
         whole = _trace(history, longest)
         panels = {"": whole}
-        if history.series.any():
+        if np.ptp(history.series):
             notes.append(f"The longest series: {history.series_name(longest)}.")
         if len(whole.x) > 3 * _CLOSE_UP:
             panels = {"The whole run": whole, "The end, close up": whole.last(_CLOSE_UP)}
