@@ -65,7 +65,7 @@ def test_the_named_parts_leave_nothing_over_unless_the_forecast_is_clipped(pool)
     why = run.explain({"day": "2024-02-04", "shop": "north", "hour": 1})
     assert "held within the range seen" not in why.offset
     assert sum(why.offset.values()) == pytest.approx(run.offset[why.row])
-    assert why.offset["context: promo"] > 0 < why.offset["steady bias"]
+    assert why.offset["context (promo)"] > 0 < why.offset["steady bias"]
     assert "past of rows with this id" in why.offset
 
 

@@ -11,7 +11,7 @@ from hannan.errors import InputError
 from hannan.learners.base import Reasons
 from hannan.losses.forecast import NAMES, admit_forecasts
 from hannan.names import loose_name
-from hannan.report.explanation import ExpertPart, Explanation, RecentRecord
+from hannan.report.explanation import ExpertPart, Explanation, Interval, RecentRecord
 from hannan.report.words import Measure
 from hannan.state.resume import Trail
 from hannan.state.snapshot import DONE, WAITING
@@ -60,6 +60,7 @@ class Explainer(NamedTuple):
         remade, record = self._from_state(row, rounds) if self.trail else self._afresh(row, rounds)
         issued, said = self.outputs.issued[row].tolist(), batch.inputs[row]
         terms = np.where(np.isnan(said), 0.0, remade.weights * said)
+        ends = zip(task.intervals, issued[1::2], issued[2::2], strict=False)
         *records, own_record = _records(record, Measure(NAMES[task.loss.kind]))
         experts = [
             ExpertPart(
@@ -80,7 +81,7 @@ class Explainer(NamedTuple):
             keys=keys.row(row, named=True) if keys.width else {},
             rule=task.rule_name,
             forecast=_known(issued[0]),
-            interval=dict(zip(task.columns(False)[1:], map(_known, issued[1:]), strict=False)),
+            intervals=[Interval(*each) for each in ends if np.isfinite(each).all()],
             outcome=_known(self._outcome(row)),
             experts=experts,
             offset=self._offset(row, remade, terms),

@@ -31,6 +31,13 @@ class RecentRecord:
 
 
 @dataclass(frozen=True)
+class Interval:
+    level: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
 class ExpertPart:
     name: Hashable
     forecast: float | None
@@ -49,7 +56,7 @@ class Explanation:
     keys: Mapping[str, Any]
     rule: str
     forecast: float | None
-    interval: Mapping[str, float | None]  # its ends, by their columns' names
+    intervals: Sequence[Interval]
     outcome: float | None  # which the forecast did not see
     experts: Sequence[ExpertPart]
     offset: Mapping[str, float]
@@ -93,13 +100,14 @@ class Explanation:
 
 
 def _headline(why: Explanation) -> str:
-    row = f"Row {why.row:,}" + f" ({described(why.keys)})" * bool(why.keys)
+    row = f"Row {why.row}" + f" ({described(why.keys)})" * bool(why.keys)
     if why.forecast is None:
         return f"{row} has no forecast, since every expert was absent"
-    ends = [f"{name} {figure(at)}" for name, at in why.interval.items() if at is not None]
-    return f"{row}: {why.rule} forecast {figure(why.forecast)}" + f" ({', '.join(ends)})" * bool(
-        ends
-    )
+    ends = [
+        f", {each.level * 100:g}% interval {figure(each.lower)} to {figure(each.upper)}"
+        for each in why.intervals
+    ]
+    return f"{row}: forecast {figure(why.forecast)}{''.join(ends)}, by the rule {why.rule}"
 
 
 def _grid(why: Explanation) -> Grid:
@@ -109,7 +117,8 @@ def _grid(why: Explanation) -> Grid:
     def recent(record: RecentRecord | None) -> list[str]:
         if record is None:
             return [""] * 3 * bool(why.recent_rounds)
-        return [figure(record.score, 4) + measure.unit, write(record.bias, "+"), f"{record.rows:,}"]
+        score = f"{record.score:.2f}%" if measure.unit else write(record.score)
+        return [score, write(record.bias, "+"), f"{record.rows:,}"]
 
     def line(name: str, *cells: str, record: RecentRecord | None = None, tone: str = "") -> Row:
         return Row(name, [*cells, *recent(record)], tone)
@@ -144,10 +153,10 @@ def _sentences(why: Explanation) -> list[str]:
     said, aside = [], dict[str, list[Hashable]]()
     for each in (each for each in why.experts if each.reason):
         aside.setdefault(str(each.reason), []).append(each.name)
-    said += [f"Set aside, as {reason}: {_named(names)}." for reason, names in aside.items()]
+    said += [f"Set aside: {_named(names)} ({reason})." for reason, names in aside.items()]
     absent = [each.name for each in why.experts if each.status == "absent"]
     if absent and why.forecast is not None:
-        said.append(f"Absent, with no forecast for this row: {_named(absent)}.")
+        said.append(f"Absent: {_named(absent)} (no forecast for this row).")
     said += why.notes
     if why.recent_rounds:
         said.append(

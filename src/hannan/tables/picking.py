@@ -1,7 +1,7 @@
 """Finding rows by the values of their keys, as a user types them."""
 
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,13 @@ def as_moment(value: Any) -> pl.Series:
 
 
 def described(wanted: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} {'(empty)' if at is None else at}" for key, at in wanted.items())
+    return ", ".join(f"{key} {_shown(at)}" for key, at in wanted.items())
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return "(empty)" if value is None else str(value)
 
 
 def _equals(column: pl.Series, value: Any) -> pl.Series:

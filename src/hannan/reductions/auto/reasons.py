@@ -11,8 +11,8 @@ from hannan.learners.base import Reasons
 from hannan.reductions.auto.correction import BY_CELLS, ID_SIGNALS_AT, SIGNALS_AT, UNIT
 from hannan.reductions.auto.state import LEARNED, MEAN, MEDIAN, AutoPool, AutoState
 
-_FAR = "it is far from the other forecasts and from past outcomes"
-_BLANK = "it is next to nothing or of the wrong sign, where outcomes never come close"
+_FAR = "far from the other forecasts and from past outcomes"
+_BLANK = "next to nothing or of the wrong sign, where outcomes never come close"
 
 # In the order of the signals in a cache.
 _SIGNALS = ["recent errors", "recent errors", "latest error", "pull to the latest outcome"]
@@ -55,7 +55,7 @@ def _terms(
     columns = shared.cells.starts.searchsorted(cells, side="right") - 1 - first
     for column, amount in zip(columns, by_cells[:, -1], strict=True):
         if column >= 0:
-            yield f"context: {context[column]}", amount
+            yield f"context ({context[column]})", amount
 
 
 def _set_aside(own: AutoState, row: Floats) -> dict[int, str]:

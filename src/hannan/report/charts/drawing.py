@@ -45,11 +45,21 @@ def as_svg(chart: Chart, narrow: bool) -> str:
     return _compact(text.getvalue())
 
 
+class _ShownOnce(Figure):
+    """A notebook shows a cell's value, and then every figure that pyplot still holds."""
+
+    def _repr_mimebundle_(self, **_: Any) -> None:
+        from matplotlib import pyplot
+
+        if "inline" in pyplot.get_backend():
+            pyplot.close(self)
+
+
 def as_figure(charts: Sequence[Chart]) -> Figure:
     from matplotlib import pyplot
 
     tops = [0.0, *accumulate(_head_height(chart) + chart.height for chart in charts)]
-    figure = pyplot.figure(figsize=(WIDE, tops[-1]), layout="none")
+    figure = pyplot.figure(figsize=(WIDE, tops[-1]), layout="none", FigureClass=_ShownOnce)
     for chart, top in zip(charts, tops, strict=False):
         _draw_head(figure, chart, top)
         chart.draw(Sheet(figure, top + _head_height(chart), chart.height, narrow=False))
