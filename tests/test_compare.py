@@ -152,6 +152,14 @@ def test_an_expert_gains_nothing_by_coming_only_when_it_is_easy():
     assert last["relative_skill"] == pytest.approx(skill[3] / skill[0])
 
 
+def test_a_lucky_visitor_comes_last_and_rules_nobody_out():
+    errors = np.random.default_rng(0).normal(size=(200, 3)) * [1, 1, 0.001]
+    errors[3:, 2] = np.nan
+    found = hannan.compare(errors, np.zeros(200), rule=[]).to_frame()
+    assert found.select("name", "p_value", "in_best_set").row(-1) == ("2", None, True)
+    assert found.filter(name="mean")["in_best_set"].item()
+
+
 def test_a_series_units_do_not_matter_and_the_summary_says_so():
     table = shops(count=4)
     larger = table.with_columns(pl.col(*"yabcd") * pl.when(shop=0).then(1024).otherwise(1))
@@ -255,6 +263,7 @@ def test_names_stay_text_and_an_expert_may_be_called_mean():
         ({"per": "month"}, "column of dates"),
         ({"per": "horizon"}, "--horizon"),
         ({"per": "regoin"}, "Did you mean 'region'"),
+        ({"history": pl.DataFrame({"shop": 9, "y": [1, 2]})}, "no series has a scale"),
         ({"history": pl.DataFrame({"y": [1, 2]})}, "columns of series"),
         ({"history": pl.DataFrame({"shop": 0, "day": 0, "y": [1, 2]})}, "row 1.*a second"),
     ],

@@ -16,7 +16,7 @@ from hannan.engine.inputs import Inputs
 from hannan.engine.opening import Names, as_names, open_table
 from hannan.engine.request import ExpertRequest
 from hannan.errors import InputError, require, require_count
-from hannan.inference.metrics import Metric, find_metric
+from hannan.inference.metrics import Metric, find_metric, usual_metric
 from hannan.inference.ranking import Ranking
 from hannan.losses.forecast import ForecastLoss
 from hannan.regret.audit import Questions, as_plain_data
@@ -150,8 +150,6 @@ def compare(
     chosen = None if metric is None else find_metric(metric)
     if chosen and chosen.name == "coverage" and interval is None:
         raise InputError("--metric coverage needs the level to cover, such as --interval 0.8")
-    if (history is not None or season != 1) and chosen and not chosen.scaled:
-        raise InputError(f"--history and --season are for a scaled metric, and not {chosen.name}")
     if pooled := as_names(pool):
         options["by"] = [*as_names(options.get("by")), *pooled]
     rules = [rule] if isinstance(rule, str | Rule) else rule
@@ -210,11 +208,18 @@ class _Request(ExpertRequest):
             )
             for name, rule in self.rules.items()
         ]
+        metric = self.metric
+        if self.history is not None or self.season != 1:
+            metric = metric or usual_metric(loss.kind, True, batch.targets is not None)
+            if not metric.scaled:
+                raise InputError(
+                    f"--history and --season are for a scaled metric, not {metric.name}"
+                )
         return Compare(
             loss=loss,
             rules=rules,
             baseline=self.baseline,
-            metric=self.metric,
+            metric=metric,
             season=self.season,
             interval=self.interval,
         )
@@ -233,8 +238,6 @@ class _Request(ExpertRequest):
         return replace(request, history=self._scales(panel)), roles, columns
 
     def _inputs(self, batch: Batch, table: Table | None, panel: Panel | None) -> Inputs:
-        if self.history is not None or self.season != 1:  # which asks for a scaled metric
-            batch = replace(batch, has_series=True)
         inputs = super()._inputs(batch, table, panel)
         if table is None or panel is None:
             if self.per or self.history is not None:

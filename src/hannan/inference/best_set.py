@@ -21,7 +21,7 @@ def best_set(estimates: Floats, noises: Sequence[Floats]) -> Flags:
     if len(tested) < 2:
         return kept
     estimates, freedom = estimates[tested], freedom[tested]
-    padded = np.array([np.pad(noises[i], (0, freedom.max() - len(noises[i]))) for i in tested])
+    padded = np.array([np.pad(own, (0, freedom.max() - len(own))) for own in noises if len(own)])
     judges, chances = np.argsort(estimates, kind="stable")[:_MOST_JUDGES], []
     for judge in judges:
         shared = np.minimum(freedom, freedom[judge])

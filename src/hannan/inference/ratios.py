@@ -43,7 +43,8 @@ def size_ratio(own: Floats, theirs: Floats, rows: Floats, freedom: int) -> Ratio
     size = first + second
     ours, others = (cosines(size_noise(each, rows), freedom) / size for each in (own, theirs))
     first, second, reach = first / size, second / size, critical_value(freedom) ** 2 / freedom
-    p_value = 2 * float(chance_above(abs(first - second), np.mean((ours - others) ** 2), freedom))
+    variance = float(np.mean((ours - others) ** 2))
+    p_value = 2 * float(chance_above(abs(first - second), variance, freedom))
     # The interval holds every r for which a r² - 2 b r + c is at most 0.
     a = second**2 - reach * float(others @ others)
     b = first * second - reach * float(ours @ others)

@@ -25,6 +25,7 @@ class Standing:
     in_best_set: bool
     rows: int
     kind: str  # expert, rule, mean or median
+    too_few_rounds: bool
     relative_skill: float | None = None  # what it is ranked by, if some model is ever absent
     coverage: float | None = None
 
@@ -47,6 +48,7 @@ def standings(
             in_best_set=bool(in_set[i]),
             rows=int(sheet.rows[i]),
             kind=kind,
+            too_few_rounds=not len(noises[i]),
             relative_skill=_known(skills[i]) if shows_skill else None,
         )
         for i, (name, kind) in enumerate(zip(names, kinds, strict=True))
@@ -54,9 +56,11 @@ def standings(
 
 
 def ranked(found: list[Standing]) -> list[Standing]:
-    def place(each: Standing) -> float:
+    """One that came for a few rounds would be first by luck, so it follows the others."""
+
+    def place(each: Standing) -> tuple[bool, float]:
         value = each.score if each.relative_skill is None else each.relative_skill
-        return math.inf if value is None else float(f"{abs(value):.12g}")
+        return each.too_few_rounds, math.inf if value is None else float(f"{abs(value):.12g}")
 
     return sorted(found, key=place)
 

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hannan.inference.scoresheet import Scoresheet
+from hannan.inference.scoresheet import BASELINE, Scoresheet
+from hannan.inference.sequential import leads
 from hannan.inference.standings import against_baseline, scores
 
 
@@ -54,7 +55,8 @@ class Rivalry:
 
         if best_expert is None:  # one that came for a few rows would be the best by luck
             regulars = (2 * sheet.rows[:count] >= sheet.rows[:count].max()).nonzero()[0]
-            best = max(regulars.tolist(), key=lambda k: versus(k).ratio)
+            theirs, ours = sheet.totals[:, BASELINE].sum(axis=0)[:, regulars]
+            best = int(regulars[leads(ours, theirs).argmin()])
         else:
             best = list(self.experts).index(best_expert)
         against = {"mean": versus(count), "median": versus(count + 1)}

@@ -156,8 +156,6 @@ class Audit:
     scored_rows: int
     comparators: dict[str, Comparator]
     guarantee: Guarantee
-    verdict: Verdict | None = None  # an inference, which the rest is not
-    ranking: Ranking | None = None  # all that a comparison finds
     shuffle_test: ShuffleTest | None = None
     oracle: str | None = None  # what the run was told that the past alone could not tell it
     experts: dict[Any, ExpertRecord] = field(default_factory=dict)
@@ -166,6 +164,8 @@ class Audit:
     intervals: list[IntervalRecord] | None = None  # by rising level
     targets: dict[str, "Audit"] | None = None  # each by itself, if a hub has several
     lifetime: "Audit | None" = None  # if the run went on from a state; the guarantee is then its
+    verdict: Verdict | None = None  # an inference, which the rest is not
+    ranking: Ranking | None = None  # all that a comparison finds
 
     @property
     def interval(self) -> IntervalRecord | None:

@@ -6,7 +6,7 @@ from operator import add
 from typing import Any, TypeVar
 
 from hannan.inference.ranking import Scores
-from hannan.inference.verdict import Rivalry
+from hannan.inference.verdict import Rivalry, Verdict
 from hannan.learners.claims import Claim
 from hannan.regret.audit import (
     Audit,
@@ -59,11 +59,15 @@ class Findings:
             if lifetime
             else judge(self.claim, self.audit.loss, self.audit.comparators, magnitude),
             lifetime=lifetime,
-            verdict=self.rivalry
-            and self.rivalry.conclude(self.audit.comparators["best_expert"].expert),
-            ranking=self.scores and self.scores.conclude(),
+            verdict=self._verdict(),
+            ranking=self.scores.conclude() if self.scores else None,
             shuffle_test=self.sample and shuffle_test(self.sample, asked),
         )
+
+    def _verdict(self) -> Verdict | None:
+        if self.rivalry is None:
+            return None
+        return self.rivalry.conclude(self.audit.comparators["best_expert"].expert)
 
 
 def _both_audits(first: Audit, second: Audit) -> Audit:

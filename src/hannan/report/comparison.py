@@ -66,10 +66,12 @@ def answer(ranking: Ranking, group: Group) -> list[str]:
         said.append(f"{against} that of {ranking.baseline}{verdict}.")
     if group.too_few_rounds:
         return [*said, too_few(group.rounds)]
-    others = [each.name for each in group.models[1:] if each.in_best_set]
-    if not others:
-        return [*said, "It is clearly ahead of all the others."]
-    return [*said, f"These cannot be told from the best: {some(others)}."]
+    others = [each for each in group.models[1:] if each.in_best_set]
+    if close := [each.name for each in others if not each.too_few_rounds]:
+        said.append(f"These cannot be told from the best: {some(close)}.")
+    if rare := len(others) - len(close):
+        said.append(f"Last are those with {TOO_FEW} ({rare:,}).")
+    return said if others else [*said, "It is clearly ahead of all the others."]
 
 
 def grid(ranking: Ranking, group: Group) -> Grid:

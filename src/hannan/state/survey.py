@@ -70,12 +70,12 @@ class Survey:
         recent = (journal.time >= start) & journal.is_issued & journal.has_outcome
         recent &= journal.has_inputs  # format 1 did not keep those of a learned row
         record = lifetime_record(task, state)
-        for rival, own in lead_totals(record["record/leads"], _most_awaited(state)).items():
-            self.leads[rival] = self.leads.get(rival, LeadTotals()) + own
         self.is_whole &= not record["record/unknown_past"].any()
         if isinstance(task, Weighing):
             lifetime = task.lifetime(record, state.batch(slice(0)))
             self._add_weighing(task, state, job, recent)
+            for rival, own in lead_totals(record["record/leads"], _most_awaited(state)).items():
+                self.leads[rival] = self.leads.get(rival, LeadTotals()) + own
         else:
             rows, loss = record["record/totals"][:, [ROWS, RUN]].sum(axis=0).tolist()
             lifetime = Findings(Audit(loss, int(rows), {}, Guarantee("none claimed")))

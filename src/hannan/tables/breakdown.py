@@ -59,7 +59,7 @@ def _horizons(panel: Panel) -> pl.Series:
 
 def _months(panel: Panel) -> pl.Series:
     """Of the date that is forecast, where the table has one beside the time of the forecast."""
-    for name in *panel.roles.id, panel.time_column:
-        if name in panel.keys and panel.keys[name].dtype in (pl.Date, pl.Datetime):
+    for name in *panel.roles.id, *panel.roles.times[:1]:
+        if name in panel.keys and isinstance(panel.keys[name].dtype, pl.Date | pl.Datetime):
             return panel.keys[name].dt.strftime("%Y-%m")
     raise InputError("--per month needs a column of dates; name it with --time")

@@ -51,7 +51,7 @@ def _chart(ranking: Ranking, group: Group, least: float, most: float) -> Chart:
             filling = colour if each.in_best_set else "white"
             axes.plot(np.clip(each.ratio, least, most), place, marker, color=colour, mfc=filling)
         ticks = ticker.MaxNLocator(sheet.room - 1, steps=[1, 2, 5, 10]).tick_values(least, most)
-        ticks = ticks if most < 3 * least else 2.0 ** np.arange(-3, 4)
+        ticks = ticks if most < 3 * least else [2.0**power for power in range(-3, 4)]
         shown = [tick for tick in ticks if least / margin <= tick <= most * margin]
         axes.set_xticks(shown, [f"{tick:g}" for tick in shown])
         axes.minorticks_off()
