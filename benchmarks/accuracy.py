@@ -1,76 +1,68 @@
-"""The default rule on real tables: beside opera, without each part, and with other constants.
+"""The default rule on real tables, beside its peers and without each kind of help.
 
-Every figure is a total loss over the plain mean's. It needs the tables in ../shared.
+Every figure is a loss over the plain mean's. It needs the tables in ../shared.
 """
 
 import json
 import sys
-from contextlib import nullcontext
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
+import polars as pl
 
 import hannan
-from hannan.reductions import top_combiner
-from hannan.reductions.auto import Auto, recipe
 
 TABLES = Path(__file__).parents[2] / "shared" / "data" / "forecasts"
 if not TABLES.is_dir():
     sys.exit(f"Skipped: {TABLES} is absent.")
-TASKS = json.loads((TABLES / "tasks.json").read_text())
+TASKS = {
+    name: task | {"path": listing.with_name(f"{name}.parquet")}
+    for listing in TABLES.rglob("tasks.json")
+    for name, task in json.loads(listing.read_text()).items()
+}
+PEERS = "median", "mlpoly", "opera", "greedy", "boosted"
+COLUMNS = "`auto`", "0.1", *PEERS, "no pool", "`convex`"
 
 
-def ratios(change=None, **options):
-    found = []
-    for name, task in TASKS.items():
-        roles = {"time": "time", "known_at": "known_at"} | {
-            r: task[r] for r in ("by", "pool", "loss")
-        }
-        level = "quantile" if task["loss"] == "pinball" else None
-        with change or nullcontext():
-            run = hannan.combine(TABLES / f"{name}.parquet", "y", quantile=level, **roles | options)
-            audit = run.audit(switches=0)
-        found.append(audit.loss / audit.comparators["mean"].loss)
-    return np.array(found)
+def losses(table, forecast, loss):
+    error = table["y"].cast(float).to_numpy() - forecast
+    if loss == "square":
+        return error**2
+    level = table["quantile"].to_numpy() if loss == "pinball" else 0.5
+    return np.maximum(level * error, (level - 1) * error)
+
+
+def ratio(task, **options):
+    """With `score_by`, it is the geometric mean of each series' ratio."""
+    table, loss = pl.read_parquet(task["path"]), task["loss"]
+    roles = {role: task[role] for role in ("by", "pool", "id", "context", "loss")}
+    roles |= {"time": "time", "known_at": "known_at"}
+    level = "quantile" if loss == "pinball" else None
+    forecast = hannan.combine(table, "y", quantile=level, **roles | options).forecast.to_numpy()
+    mean = np.nanmean(table[:, table.columns.index("y") + 1 :].cast(pl.Float64).to_numpy(), axis=1)
+    series = table[task["score_by"]].rank("dense") if "score_by" in task else [0] * len(table)
+    ours, theirs = (np.bincount(series, losses(table, each, loss)) for each in (forecast, mean))
+    scored = (ours > 0) & (theirs > 0)
+    return np.exp(np.log(ours[scored] / theirs[scored]).mean())
+
+
+def scores(task):
+    peers = [task["peers"].get(peer, np.nan) for peer in PEERS]
+    variants = ratio(task, pool=None), ratio(task, rule="convex")
+    return [ratio(task), task["released"], *peers, *variants]
 
 
 def show(name, row):
-    print(f"| {name} |", *(f"{x:.3f} |" for x in [*row, np.exp(np.log(row).mean())]), flush=True)
+    print(f"| {name} |", *("|" if np.isnan(x) else f"{x:.3f} |" for x in row), flush=True)
 
 
-def with_ridges(*memories, variance=recipe.PRIOR_VARIANCE):
-    return patch.object(Auto, "ridges", [(memory, variance) for memory in memories])
-
-
-PARTS = {
-    "without corrections": patch.object(Auto, "corrects", False),
-    "without ridges": with_ridges(),
-    "with only the first mixture": patch.object(Auto, "mixtures", Auto.mixtures[:1]),
-}
-CONSTANTS = [
-    *(patch.object(top_combiner, "_BOLDNESS", value) for value in (0.25, 1.0)),
-    *(patch.object(recipe, "PRIOR_VARIANCE", value) for value in (0.03, 0.3)),
-    *(patch.object(recipe, "LONG", value) for value in (0.95, 0.99)),
-    *(patch.object(recipe, "SHORT", value) for value in (0.6, 0.9)),
-    *(with_ridges(1.0, 0.98, variance=value) for value in (0.03, 0.3)),
-    *(with_ridges(1.0, memory) for memory in (0.95, 0.99)),
-]
-
-print("| |", *(f"{name.replace('_', ' ')} |" for name in TASKS), "geometric mean |")
-print("|---|" + "--:|" * (len(TASKS) + 1))
-default = ratios()
-show("**`auto`**", default)
-show("opera's default", [task["opera"]["MLpol"] for task in TASKS.values()])
-show("opera's best for each table", [min(task["opera"].values()) for task in TASKS.values()])
-show("`convex`", ratios(rule="convex"))
-show("`auto` without `--pool`", ratios(pool=None))
-for name, change in PARTS.items():
-    show(f"`auto` {name}", ratios(change))
-
-variants = np.array([default, *map(ratios, CONSTANTS)])
-show("`auto`, worst of 12 changed constants", variants.max(axis=0))
-on_the_others = np.log(variants).sum(axis=1, keepdims=True) - np.log(variants)
-show(
-    "`auto`, constants picked on the other tables", variants[on_the_others.argmin(axis=0), range(8)]
-)
+print("| |", *(f"{column} |" for column in COLUMNS))
+print("|---|" + "--:|" * len(COLUMNS))
+logs = {}
+for half, first in ("design half", 0), ("held-out half", 1):
+    names = sorted(TASKS)[first::2]
+    for name in names:
+        logs[name] = np.log(scores(TASKS[name]))
+        show(name.replace("_", " "), np.exp(logs[name]))
+    show(f"**{half}**", np.exp(np.mean([logs[name] for name in names], axis=0)))
+show("**all**", np.exp(np.mean([*logs.values()], axis=0)))

@@ -65,7 +65,7 @@ class Guard(NamedTuple):
         for k in range(len(row)):
             if not math.isnan(row[k]):
                 least, most = min(least, row[k]), max(most, row[k])
-        beyond, follows_odd = max(least - outcome, outcome - most), self.streak[1] > 0
+        beyond, follows_odd = max(least - outcome, outcome - most), self.suspects_outcomes()
         if follows_odd and outcome == self.streak[0] and beyond > 0:
             self.streak[1] += 1
             return (math.nan if self.streak[1] <= self.streak[2] else outcome), False
@@ -95,6 +95,9 @@ class Guard(NamedTuple):
 
     def has_past(self) -> bool:
         return self.outcomes[0] <= self.outcomes[1]
+
+    def suspects_outcomes(self) -> bool:
+        return self.streak[1] > 0
 
     def trusts_zero(self, row: RowStats) -> bool:
         return row.least == 0 == row.most and self.zeros[0] >= 0

@@ -106,11 +106,17 @@ class AutoState(NamedTuple):
             noise = self.noise.deviation()
             learned = self.correction.adjust(pool.correction, tame, noise, within, its_cache)
         cache[LEARNED] = cache[fallback] + belief * (learned - cache[fallback])
+        # A broken meter must not judge the members, so they agree while the outcomes look broken.
+        agree = self.guard.suspects_outcomes()
+        if agree:
+            cache[MEAN] = cache[MEDIAN] = cache[LEARNED]
 
         forecast, trust = self.top.blend(cache), self.top.mixture.scores
-        self.shares[MEAN], self.shares[MEDIAN] = trust[MEAN], trust[MEDIAN]
-        self.shares[LEARNED] = belief * trust[LEARNED]
-        self.shares[fallback] += (1 - belief) * trust[LEARNED]
+        for j in MEAN, MEDIAN:
+            self.shares[j] = 0.0 if agree else trust[j]
+        rest = 1.0 if agree else trust[LEARNED]
+        self.shares[LEARNED] = belief * rest
+        self.shares[fallback] += (1 - belief) * rest
         medians = self.medians_at()
         self.shares[3], self.shares[4] = cache[medians], cache[medians + 1] = lower, upper
         return clip(forecast, within)
