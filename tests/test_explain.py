@@ -52,7 +52,7 @@ def test_the_parts_add_up_to_the_forecast(rule, pool, levels):
         assert why.forecast == run.forecast[row]
         assert total(why) == pytest.approx(why.forecast, rel=1e-9)
         assert [each.weight for each in why.experts] == pytest.approx(run.weights.row(row))
-        assert not {"not itemised", "rounding"} & why.offset.keys()
+        assert not {"not itemised", "adjusted after the rule"} & why.offset.keys()
     assert run.explain(wild).experts[2].status == "absent"
 
 
@@ -180,6 +180,12 @@ def test_a_row_older_than_the_window_has_its_offset_in_total(tmp_path):
     assert run.explain(2).offset == {"not itemised": pytest.approx(run.offset[2])}
 
 
+def test_a_series_in_chunks_is_refused(monkeypatch):
+    monkeypatch.setattr("hannan.engine.partitions.work.fits_in_memory", lambda cells: False)
+    with pytest.raises(hannan.InputError, match="run in chunks of time"):
+        hannan.combine(shops(5), **PANEL, rule="uniform", parts=2).explain(1)
+
+
 def drawn(figure):
     """The first panel's dots, and the figure's titles."""
     pyplot.close(figure)
@@ -215,3 +221,12 @@ def test_a_plot_ends_with_the_whole_of_its_last_day_and_needs_no_outcomes():
 def test_a_bad_choice_for_a_plot_is_refused(names, chosen, message):
     with pytest.raises(hannan.InputError, match=message):
         hannan.combine(shops(5), **PANEL, rule="uniform").plot(*names, **chosen)
+
+
+@pytest.mark.parametrize("backend", ["inline", "agg"])
+def test_a_notebook_shows_a_figure_once(monkeypatch, backend):
+    figure = hannan.combine(shops(5), **PANEL, rule="uniform").plot("weights")
+    monkeypatch.setattr(pyplot, "get_backend", lambda: backend)
+    figure._repr_mimebundle_(include=None, exclude=None)
+    assert pyplot.fignum_exists(figure.number) == (backend != "inline")
+    pyplot.close(figure)

@@ -131,7 +131,7 @@ def _grid(why: Explanation) -> Grid:
         if each.status != "used":
             cells = ["" if each.forecast is None else figure(each.forecast), each.status, ""]
         rows.append(line(expert_name(each.name), *cells, record=each.record))
-    if rest := ranked[len(listed) :]:
+    if rest := [each for each in ranked[len(listed) :] if each.status != "absent"]:
         weight, total = sum(e.weight for e in rest), sum(e.contribution for e in rest)
         rows.append(line(counted(len(rest), "other"), "", f"{weight:z.1%}", write(total)))
     rows += [line(f"offset: {name}", "", "", write(at, "+")) for name, at in why.offset.items()]

@@ -78,7 +78,7 @@ class Combine(Weighing):
 
     def adjustment(self, batch: Batch) -> str:
         """The name of what is done to a rule's prediction before it is issued."""
-        return "rounding" if batch.targets is None else "quantiles put in order"
+        return "adjusted after the rule" if batch.targets is None else "quantiles put in order"
 
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects or batch.targets is not None

@@ -49,11 +49,12 @@ def excerpt(batch: Batch, series: Flags, rows: Flags) -> Batch:
 
     timing, context = batch.timing, batch.context
     codes = None if timing.series is None else (series.cumsum() - 1)[timing.series[rows]]
+    time, known_at, rank = map(of_rows, (timing.time, timing.known_at, timing.rank))
     return Batch(
         batch.names,
         of_rows(batch.inputs),
         of_rows(batch.outcomes),
-        Timing(codes, *map(of_rows, (timing.time, timing.known_at, timing.rank)), timing.delay),
+        Timing(codes, time, known_at, rank, timing.delay),
         pools=None if batch.pools is None else np.zeros(series.sum(), np.int64),
         levels=None if batch.levels is None else batch.levels[series],
         context=context and Context(of_rows(context.values), context.rooms),

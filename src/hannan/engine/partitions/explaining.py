@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from hannan.arrays import Ints
 from hannan.engine.explaining import RowChoice, position
 from hannan.engine.partitions import work
-from hannan.engine.partitions.memory_limits import fits_in_memory
 from hannan.engine.partitions.plan import Plan
 from hannan.engine.partitions.scratch import using
 from hannan.errors import InputError
@@ -18,15 +18,17 @@ from hannan.tables.shuffle import read_shuffled
 from hannan.tables.table import ROW
 
 
-def explain_row(plan: Plan, results: Sequence[Path], rounds: int, choice: RowChoice) -> Explanation:
+def explain_row(plan: Plan, names: Sequence[str], rounds: int, choice: RowChoice) -> Explanation:
+    """`names` are those of the files of results: one for each partition, or for each chunk."""
+    results = plan.files("results", names)
     with using(plan.folder):
         matches = _matches(plan, results, choice) if isinstance(choice, Mapping) else None
         row = position(choice, int(plan.bounds[-1]), matches)
         partition = _partition_with(plan, row)
-        if not fits_in_memory(plan.sizes[partition] * len(plan.reading.columns)):
+        if str((partition,)) not in names:
             raise InputError(
-                f"row {row} was run in chunks of time, since its partition does not fit in memory; "
-                "to explain it, run its series on their own"
+                f"row {row} was run in chunks of time, to fit in memory; "
+                "to explain it, run fewer rows at a time, with a state"
             )
         cells = read_shuffled(plan.files("slice", plan.filled), partition)
         assert cells is not None
@@ -35,7 +37,7 @@ def explain_row(plan: Plan, results: Sequence[Path], rounds: int, choice: RowCho
     return replace(again.explain(int((cells[ROW] == row).arg_true()[0]), rounds), row=row)
 
 
-def _matches(plan: Plan, results: Sequence[Path], wanted: Mapping[str, object]) -> np.ndarray:
+def _matches(plan: Plan, results: Sequence[Path], wanted: Mapping[str, object]) -> Ints:
     """The results hold the keys as they were read. One slice of them is in memory at a time."""
     keys, found = [key for key in plan.reading.key_columns if key != plan.reading.roles.target], []
     for number in plan.filled:

@@ -75,7 +75,7 @@ class OnDisk(Results):
         return next(audit for earlier, audit in self._audits if earlier == asked)
 
     def explain(self, row: RowChoice, rounds: int) -> Explanation:
-        each = partial(explain_row, self._plan, self._plan.files("results", self._files), rounds)
+        each = partial(explain_row, self._plan, self._files, rounds)
         return next(iter(self._workers.map(each, [row])))
 
     def frame(self, layout: Layout) -> Any:
