@@ -7,6 +7,8 @@ from typing import Any
 
 from hannan.arrays import later_rounds
 from hannan.errors import require_count
+from hannan.inference.ranking import Ranking
+from hannan.inference.verdict import Verdict
 from hannan.learners.claims import LOSS_ROUNDING, NO_LEAST_LOSS, ROUNDING, Assumption, Claim
 
 DEFAULT_SWITCHES = 3
@@ -162,6 +164,8 @@ class Audit:
     intervals: list[IntervalRecord] | None = None  # by rising level
     targets: dict[str, "Audit"] | None = None  # each by itself, if a hub has several
     lifetime: "Audit | None" = None  # if the run went on from a state; the guarantee is then its
+    verdict: Verdict | None = None  # an inference, which the rest is not
+    ranking: Ranking | None = None  # all that a comparison finds
 
     @property
     def interval(self) -> IntervalRecord | None:

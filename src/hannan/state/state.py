@@ -93,6 +93,7 @@ class State:
             journal.stated_error,
             Context(journal.context, rooms_of(self.settings)),
             known_series=len(self.pools),
+            has_series=bool(self.settings["by"]),
         )
 
     def untaught(self, task: Resumable, one: bool = False) -> Learned:
