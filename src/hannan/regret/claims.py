@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
+from hannan.inference.plain import mean_and_median
 from hannan.learners.base import ExpertRule
 from hannan.learners.claims import Assumption, Claim, ExpertTrace, measured, underflow, worst
 from hannan.losses.forecast import ITSELF
 from hannan.reductions.top_combiner import top_bound
 from hannan.regret.audit import Questions
 from hannan.regret.forecasts import split
-from hannan.regret.scored import Scored, medians, regrets_of, row_losses
+from hannan.regret.scored import Scored, regrets_of, row_losses
 
 FORECAST_ROUNDING = 1e-13  # a weighted sum's error, and the gaps that rules take for ties
 
@@ -76,7 +77,7 @@ def claim_on_trace(rule: ExpertRule, trace: ExpertTrace, late: float, short: flo
 
 def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim, float]:
     """`members` holds their forecasts on the scored rows."""
-    losses, plain = row_losses(scored, members), row_losses(scored, _averages(scored))
+    losses, plain = row_losses(scored, members), row_losses(scored, mean_and_median(scored.experts))
     starts: Ints = np.unique(scored.bounds)[:-1]
     spreads = np.ptp(losses, axis=1)
     so_far = np.cumsum(spreads)
@@ -140,10 +141,6 @@ def _rounding(scored: Scored) -> float:
     forecasts = scored.forecasts[:, None]
     moved = row_losses(scored, forecasts * (1 - FORECAST_ROUNDING))
     return float(np.abs(moved - row_losses(scored, forecasts.copy())).sum())
-
-
-def _averages(scored: Scored) -> Floats:
-    return np.column_stack([np.nanmean(scored.experts, axis=1), medians(scored)])
 
 
 def _rows_with_absence(scored: Scored) -> int:

@@ -72,7 +72,7 @@ def expert_payments(
     rivals["switching"] = switching_picks(totals, wanted["switching"].switches or 0).paid(by_round)
     rivals["best_per_round"] = by_round.min(axis=1)
     if "best_member" in wanted:
-        theirs = losing(members, mean, medians(scored))
+        theirs = losing(members, mean, median)
         rivals["best_member"] = least_within(theirs, np.unique(totals.round_bounds)).paid(theirs)
     return Payments(scored.rows[starts], losing(scored.forecasts)[:, 0], rivals)
 
