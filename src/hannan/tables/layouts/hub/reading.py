@@ -79,7 +79,6 @@ def read_hub(hub: Path, target: str | None, lag: int | None, read: Reader) -> tu
         time=config.round_id,
         known_at=KNOWN_AT,
         by=config.series_ids,
-        alike=[name for name in config.series_ids if name != "target"],
         id=[config.target_date] if config.target_date else [],
         ignore=[REPORTED, TARGET],
         quantile=LEVEL,
