@@ -125,6 +125,8 @@ def test_series_are_independent(options):
 def test_the_first_forecast_is_the_priors_mean(options):
     x, y = np.array([[10.0, 20, 60]]), [5.0]
     plain, weighted = (20, 10) if options["rule"] == "median" else (30, 18)
+    if options["rule"] in ("auto", "convex"):  # without a prior, they lean to the median
+        plain, weighted = (30 + 3 * 20) / 4, (3 * 18 + 20) / 4
     assert forecast(x, y, **options)[0] == pytest.approx(plain)
     assert forecast(x, y, prior=[6, 3, 1], **options)[0] == pytest.approx(weighted)
 
