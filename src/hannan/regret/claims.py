@@ -77,7 +77,7 @@ def claim_on_trace(rule: ExpertRule, trace: ExpertTrace, late: float, short: flo
 
 def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim, float]:
     """`members` holds their forecasts on the scored rows."""
-    losses, plain = row_losses(scored, members), row_losses(scored, _averages(scored))
+    losses, plain = row_losses(scored, members), row_losses(scored, mean_and_median(scored.experts))
     starts: Ints = np.unique(scored.bounds)[:-1]
     spreads = np.ptp(losses, axis=1)
     so_far = np.cumsum(spreads)
@@ -141,10 +141,6 @@ def _rounding(scored: Scored) -> float:
     forecasts = scored.forecasts[:, None]
     moved = row_losses(scored, forecasts * (1 - FORECAST_ROUNDING))
     return float(np.abs(moved - row_losses(scored, forecasts.copy())).sum())
-
-
-def _averages(scored: Scored) -> Floats:
-    return mean_and_median(scored.experts)
 
 
 def _rows_with_absence(scored: Scored) -> int:
