@@ -8,14 +8,15 @@ from hubs import DAY, SATURDAYS, WEEK, build, rounds, save, weekly
 
 import hannan
 from hannan.errors import InputError
-from hannan.tables import read_table, write_hub
-from hannan.tables.layouts.hub.reading import read_hub
+from hannan.tables import Roles, read_table, write_hub
+from hannan.tables.layouts.hub.reading import Hub
 from hannan.tables.layouts.hub.versions import REPORTED
 from hannan.tables.outputs import check_outputs
 
 
 def read(hub, lag=None):
-    return read_hub(hub, None, lag, read_table)[0]
+    opened = Hub(hub, Roles(), lag, read_table)
+    return opened.table(opened.outputs[0])
 
 
 @pytest.mark.parametrize(("seed", "lag"), [(0, None), (1, None), (2, None), (3, 10)])

@@ -92,7 +92,14 @@ class Run:
 
     def _outline(self, audit: Audit) -> Story:
         """Enough for words and tables, but not for figures."""
-        return Story(self.overview(), audit, health=self._health, alarms=self.alarms)
+        story = Story(self.overview(), audit, health=self._health, alarms=self.alarms)
+        return replace(story, others=self._others) if self._others else story
+
+    @cached_property
+    def _others(self) -> dict[str, Story]:
+        """A hub's other outputs."""
+        runs = {str(name): Run(own) for name, own in self._results.others.items()}
+        return {name: Story(run.overview(), run.audit()) for name, run in runs.items()}
 
     def _story(self, audit: Audit, asked: dict[str, Any], source: str | None = None) -> Story:
         history = (

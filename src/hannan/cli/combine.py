@@ -67,6 +67,10 @@ def combine(
             "FILE|FOLDER", "Write a hub's model output: the latest round, or every round."
         ),
     ] = None,
+    whole: Annotated[
+        options.Columns,
+        options.option("TARGET", "Round this target in --hub-out to whole numbers. Repeatable."),
+    ] = None,
     weights: options.Weights = None,
     json: options.Json = None,
     report: options.Report = None,

@@ -44,9 +44,11 @@ Delay = Annotated[int, option("N", "Outcomes become known N extra rounds late.")
 By = Annotated[Columns, option("COL", "A column that names independent series. Repeatable.")]
 Id = Annotated[Columns, option("COL", "A column that tells apart rows of one round. Repeatable.")]
 Expert = Annotated[
-    Columns, option("COL", "An expert's column or model. Repeatable. Default: all of them.")
+    Columns, option("COL", "An expert's column or model, or a pattern. Repeatable. Default: all.")
 ]
-Ignore = Annotated[Columns, option("COL", "A column or model that is not an expert. Repeatable.")]
+Ignore = Annotated[
+    Columns, option("COL", "A column or model that is no expert, or a pattern. Repeatable.")
+]
 Missing = Annotated[Columns, option("CODE", "The file's own code for a missing value. Repeatable.")]
 DateOrder = Annotated[
     str | None, option("ORDER", "day-first or month-first, if dates are unclear.")

@@ -1,7 +1,7 @@
 """What every command on a table does: check its outputs, make its call, write, and print."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 import typer
 
 from hannan.cli.waiting import showing_progress
+from hannan.names import printable
 
 _OUTPUTS = "out", "weights", "json", "report", "hub_out"
 _ALARMED = 3  # the exit code
@@ -27,7 +28,8 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
     paths = {name: Path(given[name]) for name in (*_OUTPUTS, "state") if given.get(name)}
     if as_json:
         del paths["json"]
-    _check(table, paths)
+    whole = given.get("whole") or ()
+    _check(table, paths, whole)
     shared = {name: given[name] for name in RunOptions.__annotations__ if name in given}
     shared["scratch"] = (
         given["scratch"] or ("out" in paths and paths["out"].resolve().parent) or None
@@ -47,7 +49,7 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
         run = call(table, **shared | ({"state": held} if held else {}), progress=progress)
         story = run._outline(run.audit(**asked))
         facts = _as_json(story) if given["json"] else ""
-        _write(table, paths, run, story.audit, asked, facts)
+        _write(table, paths, run, story.audit, asked, facts, whole)
     print(facts if as_json else summarise(story))
     if story.alarms and given["fail_on_alarm"]:
         raise typer.Exit(_ALARMED)
@@ -55,12 +57,18 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
 
 def _as_json(story: Any) -> str:
     alarms = {"alarms": [alarm.to_dict() for alarm in story.alarms]}
-    return json.dumps(asdict(story.overview) | story.audit.to_dict() | alarms, indent=2)
+    others = {name: _facts(own) for name, own in story.others.items()}
+    return json.dumps(_facts(story) | alarms | ({"outputs": others} if others else {}), indent=2)
 
 
-def _check(table: Path, paths: dict[str, Path]) -> None:
+def _facts(story: Any) -> dict[str, Any]:
+    return asdict(story.overview) | story.audit.to_dict()
+
+
+def _check(table: Path, paths: dict[str, Path], whole: Sequence[str]) -> None:
     """Refuse a bad destination before the work, not after it."""
     from hannan.api.run import check_report_name
+    from hannan.errors import InputError
     from hannan.tables import check_outputs
     from hannan.tables.layouts.hub.submission import check_submission
 
@@ -70,11 +78,19 @@ def _check(table: Path, paths: dict[str, Path]) -> None:
     others = [paths[name] for name in ("json", "report", "state") if name in paths]
     check_outputs(tables, others, table)
     if "hub_out" in paths:
-        check_submission(table, paths["hub_out"], [*tables, *others])
+        check_submission(table, paths["hub_out"], whole, [*tables, *others])
+    elif whole:
+        raise InputError("--whole is for --hub-out")
 
 
 def _write(
-    table: Path, paths: dict[str, Path], run: Any, audit: Any, asked: dict[str, Any], facts: str
+    table: Path,
+    paths: dict[str, Path],
+    run: Any,
+    audit: Any,
+    asked: dict[str, Any],
+    facts: str,
+    whole: Sequence[str],
 ) -> None:
     """Every file, or none."""
     from hannan.tables import write_outputs
@@ -87,7 +103,10 @@ def _write(
     if "json" in paths:
         files[paths["json"]] = facts + "\n"
     if "hub_out" in paths:
-        files |= prepare_submission(run.to_frame(), table, paths["hub_out"], audit.experts)
+        submission = prepare_submission(run, table, paths["hub_out"], whole)
+        files |= submission.files
+        for omission in submission.omissions:
+            typer.echo(printable(omission), err=True)
     if "report" in paths:
         from hannan.report.page import render_page
 

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from hannan.errors import InputError
 from hannan.tables import Roles, Table, as_table, read_table
 from hannan.tables.layouts.hub.config import is_hub
-from hannan.tables.layouts.hub.reading import read_hub
+from hannan.tables.layouts.hub.reading import Hub, HubTable
 from hannan.tables.layouts.nixtla import nixtla_roles
 from hannan.tables.roles import with_implied
 from hannan.tables.table import listed
@@ -69,21 +69,31 @@ def open_table(data: Any, options: TableOptions) -> Table:
     return read_table(data, sheet=sheet, **notation) if is_path else as_table(data, **notation)
 
 
+def hub_at(data: Any, options: TableOptions) -> Path | None:
+    is_path = isinstance(data, str | os.PathLike) and not options.get("sheet")
+    return Path(data) if is_path and is_hub(Path(data)) else None
+
+
+def open_hub(path: Path, roles: Roles, options: TableOptions, delay: int) -> Hub:
+    if delay or roles.known_at:
+        raise InputError("a hub dates its own outcomes; to wait longer, use --reporting-lag")
+    read = partial(read_table, **notation_of(options))
+    return Hub(path, roles, options.get("reporting_lag"), read)
+
+
 def open_layout(
     data: Any, roles: Roles, options: TableOptions, delay: int, wants_target: bool
 ) -> tuple[Table, Roles]:
     """The table, and the user's roles together with those that its layout implies."""
-    lag = options.get("reporting_lag")
-    path = Path(data) if isinstance(data, str | os.PathLike) and not options.get("sheet") else None
-    if path and is_hub(path) and wants_target:
-        if delay or roles.known_at:
-            raise InputError("a hub dates its own outcomes; to wait longer, use --reporting-lag")
-        table, implied = read_hub(
-            path, roles.target, lag, partial(read_table, **notation_of(options))
-        )
-        # The target named one of the hub's, and no column.
-        roles = replace(roles, target=None, ignore=[*roles.ignore, *implied.ignore])
-    elif lag is not None:
+    if wants_target and (path := hub_at(data, options)):
+        hub = open_hub(path, roles, options, delay)
+        data = hub.table(hub.outputs[0])
+    if isinstance(data, HubTable):
+        table: Table = data
+        implied = data.roles
+        # The target named one of the hub's, and no column. The hub has chosen the models.
+        roles = replace(roles, target=None, experts=implied.experts, ignore=implied.ignore)
+    elif options.get("reporting_lag") is not None:
         raise InputError("--reporting-lag is for a hub; for a table, use --known-at or --delay")
     else:
         table = open_table(data, options)

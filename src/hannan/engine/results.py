@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
 from hannan.report.overview import Overview
 from hannan.report.story import History
+from hannan.tables.layouts.hub.tasks import QUANTILE, Output
 from hannan.tables.outputs import Content
 from hannan.tasks.batch import Batch
 from hannan.tasks.task import Task
@@ -33,6 +34,10 @@ class Results(ABC):
     retired: Sequence[Hashable] = ()
     overview: Overview
     has_offset: bool
+    # Of a hub: which output this is, the others, and why any could not be combined.
+    output = Output(QUANTILE)
+    others: Mapping[Output, "Results"] = {}
+    refused: Mapping[Output, str] = {}
 
     @abstractmethod
     def frame(self, layout: Layout) -> Any:

@@ -23,6 +23,7 @@ def fill(template: str, story: Story, **more: Any) -> str:
         story=story,
         headline=(targets if audit.targets else answer).headline(story),
         targets=targets.sections(story),
+        other_outputs=targets.other_sections(story),
         what_ran=list(sentences.what_ran(overview, audit)),
         comparators=comparator_grid(story) if audit.scored_rows else None,
         hindsight=sentences.hindsight(overview),

@@ -1,6 +1,6 @@
 """All that a report is told of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -85,6 +85,7 @@ class Story:
     source: str | None = None  # the table's name
     health: Health = field(default_factory=Health)
     alarms: Sequence[Alarm] = ()
+    others: Mapping[str, "Story"] = field(default_factory=dict)  # a hub's other outputs
 
     @property
     def is_resumed(self) -> bool:

@@ -20,6 +20,10 @@ def summarise(story: Story) -> str:
         lines += _wrapped(*duty.comparison(overview, story.health), sentences.guarantee(audit))
     else:
         lines += _against_comparators(overview, audit)
+    for name, own in story.others.items():
+        lines += ["", *_wrapped(f"The {name}:", *sentences.what_ran(own.overview, own.audit))]
+        if own.audit.scored_rows:
+            lines += [*_losses(own.overview, own.audit), *_wrapped(sentences.guarantee(own.audit))]
     if story.alarms:
         listed = (f"- {each}" for each in duty.alarm_sentences(story.alarms))
         lines += ["", f"Alarms ({len(story.alarms):,}):", *_wrapped(*listed)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hannan.regret.audit import Audit
-from hannan.report import answer
+from hannan.report import answer, sentences
 from hannan.report.standings import rank_experts
 from hannan.report.story import Story
 from hannan.report.tabulation import Grid, comparator_grid, expert_grid
@@ -52,6 +52,20 @@ def sections(story: Story) -> list[Section]:
     return [
         Section(name, heading(name, own.audit), comparator_grid(own), _experts(own))
         for name, own in _stories(story).items()
+    ]
+
+
+def other_sections(story: Story) -> list[Section]:
+    """A hub's other outputs, if they were scored."""
+    return [
+        Section(
+            f"The {name}",
+            " ".join(sentences.what_ran(own.overview, own.audit)),
+            comparator_grid(own),
+            _experts(own),
+        )
+        for name, own in story.others.items()
+        if own.audit.scored_rows
     ]
 
 

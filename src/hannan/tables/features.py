@@ -13,7 +13,7 @@ from hannan.errors import InputError
 from hannan.tables.experts import MOST_EXPERTS, is_prose
 from hannan.tables.hints import INDEX_NAME
 from hannan.tables.panel import Panel, read_panel, refuse_total_row
-from hannan.tables.roles import Roles, settle_roles
+from hannan.tables.roles import Roles, settle_roles, with_patterns_expanded
 from hannan.tables.row_order import refuse_falling
 from hannan.tables.table import ROW, Table, is_text
 from hannan.tables.times import holds_dates, holds_numbered_dates
@@ -37,7 +37,7 @@ def read_features(
 
     `saved` names the features of the state, if there is one.
     """
-    for_state = saved is not None
+    roles, for_state = with_patterns_expanded(table, roles), saved is not None
     numeric, numbers, texts, reasons = _sort_columns(table, roles, categories, set(saved or ()))
     if not (numeric or texts or for_state):
         raise InputError(f"{table.source} has no column of features")

@@ -1,10 +1,11 @@
 """What each column is for."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from hannan.errors import InputError
 from hannan.tables.hints import names_a_time
+from hannan.tables.patterns import choose, is_pattern
 from hannan.tables.rounds import round_length
 from hannan.tables.split_time import find_split_time
 from hannan.tables.table import Table, listed
@@ -63,6 +64,30 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
     )
 
 
+def with_patterns_expanded(table: Table, asked: Roles) -> Roles:
+    """A pattern passes over the columns that have another role, and over the time."""
+    if not any(
+        is_pattern(name) and not table.find(name) for name in (*asked.experts, *asked.ignore)
+    ):
+        return asked
+    others = astuple(replace(asked, experts=(), ignore=(), round=None))
+    names = (name for role in others for name in ([role] if isinstance(role, str) else role or ()))
+    taken = set(map(table.find, names))
+    free = [name for name in table.columns if name not in taken]
+    if asked.time is None and len(dates := [n for n in free if holds_dates(table, n)]) == 1:
+        free.remove(dates[0])
+
+    def unknown(name: str) -> InputError:
+        if not is_pattern(name):
+            table.column(name)  # which raises the usual error
+        return InputError(
+            f"{table.source}: {name!r} matches none of the columns without a role ({listed(free)})"
+        )
+
+    experts, ignore = choose(asked.experts, asked.ignore, free, table.find, unknown)
+    return replace(asked, experts=experts, ignore=ignore)
+
+
 def settle_roles(
     table: Table, asked: Roles, join_time: bool = True, known: Collection[str] = ()
 ) -> tuple[Roles, list[str]]:
@@ -70,6 +95,7 @@ def settle_roles(
 
     `known` experts are left over, whatever they look like.
     """
+    asked = with_patterns_expanded(table, asked)
     taken: dict[str, str] = {}
 
     def claim(option: str, names: Sequence[str]) -> list[str]:

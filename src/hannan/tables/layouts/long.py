@@ -8,10 +8,10 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import InputError
-from hannan.names import loose_name
 from hannan.tables.experts import refuse_too_many
 from hannan.tables.keys import number_keys, read_key, read_levels, refuse_respelled
 from hannan.tables.look_ahead import telling_columns
+from hannan.tables.patterns import choose_models
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.table import Table, listed
 from hannan.tables.timeline import read_moments
@@ -56,7 +56,7 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
     shared = shared.hstack([table.cells[name].gather(first_rows) for name in telling])
     _refuse_repeats(table, roles, wide_rows, models)
     refuse_respelled(table, models, wide_rows)
-    _refuse_unfit(table, names, shared)
+    refuse_unfit(table.source, names, shared)
 
     forecasts = np.full((len(names), len(first_rows)), np.nan)
     named = models.is_not_null().to_numpy()
@@ -76,9 +76,9 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
         wide_rows=wide_rows,
         models=models,
     )
-    ignore = [name for name in roles.ignore if name in shared]
-    ignore += _models_named(table, [n for n in asked.ignore if n not in ignored_columns], names)
-    experts = _models_named(table, asked.experts, names) or [n for n in names if n not in ignore]
+    ignored_models = [name for name in asked.ignore if name not in ignored_columns]
+    experts, ignore = choose_models(asked.experts, ignored_models, names, table.source)
+    ignore = [*(name for name in roles.ignore if name in shared), *ignore]
     return wide, replace(roles, experts=experts, ignore=ignore, model=None, value=None)
 
 
@@ -139,21 +139,11 @@ def _refuse_repeats(table: Table, roles: Roles, wide_rows: Ints, models: pl.Seri
         raise table.error(row, roles.model, problem)
 
 
-def _refuse_unfit(table: Table, models: Sequence[str], shared: pl.DataFrame) -> None:
+def refuse_unfit(source: str, models: Sequence[str], shared: pl.DataFrame) -> None:
     if clashes := [name for name in models if name in shared]:
-        raise InputError(f"{table.source}: {listed(clashes)} names both a model and a column")
+        raise InputError(f"{source}: {listed(clashes)} names both a model and a column")
     if len(models) * shared.height > MOST_CELLS:
         raise InputError(
-            f"{table.source} has {len(models):,} models and {shared.height:,} forecast keys; "
+            f"{source} has {len(models):,} models and {shared.height:,} forecast keys; "
             f"the limit of their product is {MOST_CELLS:,}"
         )
-
-
-def _models_named(table: Table, wanted: Sequence[str], models: Sequence[str]) -> list[str]:
-    by_loose_name = {loose_name(model): model for model in models}
-    for name in wanted:
-        if loose_name(name) not in by_loose_name:
-            raise InputError(
-                f"{table.source} has no model {name!r}. Its models are {listed(models)}"
-            )
-    return [name if name in models else by_loose_name[loose_name(name)] for name in wanted]

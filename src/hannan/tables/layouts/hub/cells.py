@@ -1,6 +1,6 @@
 """A hub's files and task ids, read alike however each team has saved them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -9,7 +9,7 @@ from hannan.errors import InputError
 from hannan.tables.formats.compressed import COMPRESSIONS
 from hannan.tables.formats.files import READERS
 from hannan.tables.keys import plainly
-from hannan.tables.layouts.hub.config import HORIZON, HubConfig
+from hannan.tables.layouts.hub.config import HORIZON, OUTPUT_TYPE, HubConfig
 from hannan.tables.table import Table
 from hannan.tables.times import read_times
 
@@ -25,7 +25,17 @@ def table_files(folder: Path, pattern: str) -> list[Path]:
 def read_task_id(table: Table, name: str, config: HubConfig) -> pl.Series:
     if name in (config.round_id, config.target_date):
         return read_dates(table, name)
-    return _read_horizon(table) if name == HORIZON else _read_label(table, name, config)
+    return (
+        _read_horizon(table) if name == HORIZON else read_label(table, name, config.task_ids[name])
+    )
+
+
+def read_types(table: Table) -> pl.Series:
+    """Each row's output type. A file has few, so each spelling is tidied once."""
+    written = table.cells[table.column(OUTPUT_TYPE)].cast(pl.String).alias(OUTPUT_TYPE)
+    spellings = written.unique()
+    meant = plainly(table.notation.tidy(spellings))
+    return written if meant.equals(spellings) else written.replace_strict(spellings, meant)
 
 
 def no_task_id(name: str, config: HubConfig) -> pl.Expr:
@@ -41,10 +51,10 @@ def _read_horizon(table: Table) -> pl.Series:
     return pl.Series(HORIZON, steps, nan_to_null=True).cast(pl.Int64)
 
 
-def _read_label(table: Table, name: str, config: HubConfig) -> pl.Series:
+def read_label(table: Table, name: str, values: Sequence[str]) -> pl.Series:
     """As the hub spells it: a location 6 is its 06, us its US, and an age 1.0 its 1."""
     text = table.cells[table.column(name)].cast(pl.String).str.strip_chars().alias(name)
-    allowed = pl.Series(config.task_ids[name], dtype=pl.String).unique()
+    allowed = pl.Series(values, dtype=pl.String).unique()
     is_allowed = text.is_in(allowed.to_list()).fill_null(False)
     if is_allowed.all():
         return text

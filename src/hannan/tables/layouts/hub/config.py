@@ -1,8 +1,6 @@
 """What a hub's configuration says about its folders, columns, deadlines and targets."""
 
 import json
-import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -12,12 +10,19 @@ from typing import Any, TypeVar
 import polars as pl
 
 from hannan.errors import InputError
-from hannan.tables.rounds import round_length
+from hannan.tables.layouts.hub.tasks import (
+    QUANTILE,
+    ModelTask,
+    Target,
+    are_dates,
+    spelled,
+    task_ids_of,
+)
 
 CONFIG, MODEL_OUTPUT, TARGET_DATA = HUB_FOLDERS = "hub-config", "model-output", "target-data"
 # The names that are the same in every hub.
-OUTPUT_TYPE, LEVEL, VALUE, QUANTILE = "output_type", "output_type_id", "value", "quantile"
-HORIZON = "horizon"
+OUTPUT_TYPE, LEVEL, VALUE, HORIZON = "output_type", "output_type_id", "value", "horizon"
+FORMATS = "csv", "parquet", "arrow"
 
 Described = TypeVar("Described")
 
@@ -27,23 +32,18 @@ def is_hub(path: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Target:
-    """A target with quantile forecasts."""
-
-    name: str
-    rows: pl.Expr  # whether a row of model output is of this target
-    time_unit: str | None  # of a horizon, as Polars spells it
-    value_rule: Mapping[str, Any]  # its type and range
-
-
-@dataclass(frozen=True)
 class Rounds:
     """An entry of `rounds` in tasks.json: the dates that share their tasks."""
 
     dates: frozenset[date]
     task_ids: Sequence[str]
-    targets: Sequence[Target]
+    tasks: Sequence[ModelTask]
     deadline: pl.Expr  # of a row of model output
+    formats: Sequence[str]  # if they differ from the hub's
+    derived: Sequence[str]  # the task ids that follow from others
+
+    def targets(self, output_type: str) -> list[Target]:
+        return [each for task in self.tasks if output_type in task.types for each in task.targets]
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,26 @@ class HubConfig:
     target_date: str | None  # the task id that dates an outcome
     target_key: str | None  # the task id that names a target
     date_column: str | None  # of the target data, if the hub declares it
+    level_type: str | None  # R's name for the type of output_type_id, if the hub declares it
     rounds: Sequence[Rounds]
+
+    @property
+    def tasks(self) -> list[ModelTask]:
+        return [task for each in self.rounds for task in each.tasks]
 
     @property
     def series_ids(self) -> list[str]:
         return [name for name in self.task_ids if name not in (self.round_id, self.target_date)]
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether any target's outcomes do."""
+        return any(target.is_step_ahead for task in self.tasks for target in task.targets)
+
+    def levels(self, output_type: str) -> list[str]:
+        """The values of output_type_id, in the hub's order."""
+        types = (task.types[output_type] for task in self.tasks if output_type in task.types)
+        return list(dict.fromkeys(spelled(level) for each in types for level in each.ids.allowed))
 
     def round_on(self, day: date) -> Rounds:
         """A date that the hub does not list goes by the nearest one that it does."""
@@ -72,12 +87,19 @@ def read_config(hub: Path) -> HubConfig:
     if not tasks.is_file():
         raise InputError(f"cannot read {hub}: it is a folder, but no hub: it lacks {tasks}")
     date_column = _read(target_data, _date_column) if target_data.is_file() else None
-    return _read(tasks, lambda config: _describe(config["rounds"], date_column))
+    return _read(tasks, lambda config: _describe(config, date_column))
 
 
 def model_folder(hub: Path) -> Path:
     admin = hub / CONFIG / "admin.json"
     return hub / (_read(admin, _model_folder) if admin.is_file() else MODEL_OUTPUT)
+
+
+def file_formats(hub: Path, asked: Rounds) -> Sequence[str]:
+    """Those that the hub takes in these rounds, with CSV first."""
+    admin = hub / CONFIG / "admin.json"
+    usual = _read(admin, lambda config: config.get("file_format")) if admin.is_file() else None
+    return [name for name in FORMATS if name in (asked.formats or usual or ())] or FORMATS
 
 
 def _read(path: Path, describe: Callable[[Any], Described]) -> Described:
@@ -101,68 +123,50 @@ def _model_folder(config: Any) -> Path:
     return folder
 
 
-def _describe(entries: list[Any], date_column: str | None) -> HubConfig:
+def _describe(config: Any, date_column: str | None) -> HubConfig:
+    entries = config["rounds"]
     round_ids = {each["round_id"] if each["round_id_from_variable"] else None for each in entries}
-    tasks = [task for each in entries for task in each["model_tasks"]]
-    task_ids = _task_ids(tasks)
+    tasks = [ModelTask.of(task) for each in entries for task in each["model_tasks"]]
+    task_ids = {name: [*map(str, values)] for name, values in task_ids_of(tasks).items()}
     if len(round_ids) != 1 or (round_id := round_ids.pop()) not in task_ids:
         raise ValueError("every round must take its date from the same task id")
-    rounds = [_describe_rounds(each, round_id) for each in entries]
 
-    dates = [name for name in task_ids if name != round_id and _are_dates(task_ids[name])]
+    dates = [name for name in task_ids if name != round_id and are_dates(task_ids[name])]
     if date_column in task_ids and date_column != round_id:
         dates = [date_column]
     dates = [name for name in dates if name.startswith("target")] or dates
-    stepped = any(target.time_unit for each in rounds for target in each.targets)
-    if len(dates) != 1 and not (HORIZON in task_ids and stepped):
+    tasks.sort(key=lambda task: QUANTILE not in task.types)
+    targets = [target for task in tasks for target in task.targets]
+    stepped = HORIZON in task_ids and any(target.time_unit for target in targets)
+    if len(dates) != 1 and not stepped and any(target.is_step_ahead for target in targets):
         raise ValueError("neither one task id nor a horizon gives the date of an outcome")
-    keys = (key for _, target in _quantile_targets(tasks) for key in target["target_keys"] or ())
+    derived = config.get("derived_task_ids") or ()
     return HubConfig(
         task_ids=task_ids,
         round_id=round_id,
         target_date=dates[0] if len(dates) == 1 else None,
-        target_key=next(keys, None),
+        target_key=next((key for target in targets for key in target.keys), None),
         date_column=date_column,
-        rounds=rounds,
+        level_type=config.get("output_type_id_datatype"),
+        rounds=[_describe_rounds(each, round_id, derived) for each in entries],
     )
 
 
-def _describe_rounds(entry: Any, round_id: str) -> Rounds:
-    task_ids, due = _task_ids(entry["model_tasks"]), entry["submissions_due"]
+def _describe_rounds(entry: Any, round_id: str, derived: Sequence[str]) -> Rounds:
+    tasks, due = [*map(ModelTask.of, entry["model_tasks"])], entry["submissions_due"]
+    task_ids = task_ids_of(tasks)
     if "relative_to" not in due:
         # Past dates are often all due on one late day, which is no leave to know their future.
         deadline = pl.col(round_id).clip(upper_bound=date.fromisoformat(due["end"]))
-    elif due["relative_to"] == round_id or _are_dates(task_ids.get(due["relative_to"], [])):
+    elif due["relative_to"] == round_id or are_dates(task_ids.get(due["relative_to"], [])):
         deadline = pl.col(due["relative_to"]).cast(pl.Date) + pl.duration(days=int(due["end"]))
     else:
         raise ValueError(f"a deadline is relative to {due['relative_to']!r}, which holds no dates")
-    targets = [_describe_target(*each) for each in _quantile_targets(entry["model_tasks"])]
-    dates = frozenset(map(date.fromisoformat, task_ids[round_id]))
-    return Rounds(dates, list(task_ids), targets, deadline)
-
-
-def _describe_target(task: Any, target: Any) -> Target:
-    keys = target["target_keys"] or {}
-    unit = target.get("time_unit") if target.get("is_step_ahead", True) else None
-    return Target(
-        name=", ".join(map(str, keys.values())) or target["target_id"],
-        rows=pl.all_horizontal(True, *(pl.col(key) == str(name) for key, name in keys.items())),
-        time_unit=unit and round_length(unit).removeprefix("1"),
-        value_rule=task["output_type"][QUANTILE][VALUE],
+    return Rounds(
+        dates=frozenset(map(date.fromisoformat, task_ids[round_id])),
+        task_ids=list(task_ids),
+        tasks=tasks,
+        deadline=deadline,
+        formats=entry.get("file_format") or (),
+        derived=entry.get("derived_task_ids") or derived,
     )
-
-
-def _quantile_targets(tasks: list[Any]) -> list[tuple[Any, Any]]:
-    with_quantiles = (task for task in tasks if task["output_type"].get(QUANTILE))
-    return [(task, target) for task in with_quantiles for target in task["target_metadata"]]
-
-
-def _task_ids(tasks: list[Any]) -> dict[str, list[str]]:
-    task_ids: dict[str, list[str]] = defaultdict(list)
-    for name, values in (each for task in tasks for each in task["task_ids"].items()):
-        task_ids[name] += map(str, (values["required"] or []) + (values["optional"] or []))
-    return dict(task_ids)
-
-
-def _are_dates(values: list[str]) -> bool:
-    return bool(values) and all(re.fullmatch(r"\d{4}-\d\d-\d\d", value) for value in values)

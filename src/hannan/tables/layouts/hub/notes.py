@@ -12,6 +12,8 @@ _FILES_SHOWN = 5
 
 
 def on_versions(data: TargetData, cells: pl.DataFrame, config: HubConfig, lag: int) -> str:
+    if not data.tables:
+        return f"{data.name} has no outcomes for these forecasts, so nothing was learned."
     if not data.is_versioned:
         return (
             f"{data.name} has no {AS_OF} column, so revisions were used: each outcome is learned "

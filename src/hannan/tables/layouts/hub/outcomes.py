@@ -1,6 +1,6 @@
 """The outcomes in a hub's target-data, in every version."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -8,13 +8,21 @@ from urllib.parse import unquote
 import polars as pl
 
 from hannan.errors import InputError
-from hannan.tables.keys import plainly
-from hannan.tables.layouts.hub.cells import Reader, read_dates, read_task_id, table_files
-from hannan.tables.layouts.hub.config import OUTPUT_TYPE, QUANTILE, TARGET_DATA, HubConfig
+from hannan.tables.layouts.hub.cells import (
+    Reader,
+    read_dates,
+    read_label,
+    read_task_id,
+    read_types,
+    table_files,
+)
+from hannan.tables.layouts.hub.config import LEVEL, OUTPUT_TYPE, TARGET_DATA, HubConfig
+from hannan.tables.layouts.hub.tasks import CDF, MEAN, MEDIAN, PMF, QUANTILE
 from hannan.tables.table import Table, listed
 
 OUTCOME, OUTCOME_DATE, AS_OF = "observation", "observation_date", "as_of"
 _STANDARD_NAMES = "time-series", "oracle-output"
+_OBSERVED = QUANTILE, MEAN, MEDIAN, "sample"  # whose oracle value is the observation itself
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"  # how a folder's name spells a missing value
 _FILE, _ROW, _COLUMN = "_file", "_row", "_column"
 
@@ -33,6 +41,12 @@ class TargetData:
     @property
     def is_versioned(self) -> bool:
         return self.rows[AS_OF].count() > 0
+
+    @staticmethod
+    def none() -> "TargetData":
+        dates = dict.fromkeys([OUTCOME_DATE, AS_OF], pl.Date)
+        schema = {OUTCOME: pl.Float64, **dates, **dict.fromkeys([_FILE, _ROW, _COLUMN], pl.Int64)}
+        return TargetData(TARGET_DATA, [], pl.DataFrame(schema=schema))
 
     def versions_of(self, forecasts: pl.DataFrame) -> pl.DataFrame:
         """One row for each version of an outcome that is forecast, oldest first."""
@@ -54,29 +68,52 @@ class TargetData:
         return rows.filter("_first").select(*version, OUTCOME)
 
 
-def read_target_data(hub: Path, config: HubConfig, read: Reader) -> TargetData:
-    path = _find(hub / TARGET_DATA)
-    tables = _read_parts(path, read) if path.is_dir() else [read(path)]
-    tables = [kept for table in tables if (kept := _for_quantiles(table))]
-    if not tables:
-        raise InputError(f"{path} holds no outcomes for quantile forecasts")
-    parts = (
-        _read_rows(table, config).with_columns(pl.lit(number).alias(_FILE))
-        for number, table in enumerate(tables)
-    )
-    return TargetData(f"{TARGET_DATA}/{path.name}", tables, pl.concat(parts, how="diagonal"))
+class Sources:
+    """The tables in target-data, each read when it is first needed."""
+
+    def __init__(self, hub: Path, config: HubConfig, read: Reader) -> None:
+        self.paths, self._config, self._read = _find(hub / TARGET_DATA), config, read
+        self._tables: dict[Path, list[Table]] = {}
+        self._found: dict[tuple[Path, Sequence[str]], TargetData | None] = {}
+
+    def offers(self, output_type: str) -> Iterator[TargetData]:
+        """The data that could hold the outcomes of this type of output, best first.
+
+        That of a pmf or a cdf has output_type_id among its keys. Observations will do for a cdf.
+        """
+        kinds: list[Sequence[str]] = [] if output_type == PMF else [_OBSERVED]
+        kinds += [(output_type,)] * (output_type in (CDF, PMF))
+        for path in self.paths:
+            for types in kinds:
+                if (path, types) not in self._found:
+                    self._found[path, types] = self._gather(path, types)
+                if data := self._found[path, types]:
+                    yield data
+
+    def _gather(self, path: Path, types: Sequence[str]) -> TargetData | None:
+        if path not in self._tables:
+            whole = _read_parts(path, self._read) if path.is_dir() else [self._read(path)]
+            self._tables[path] = whole
+        tables = [kept for table in self._tables[path] if (kept := _of_types(table, types))]
+        levels = None if types is _OBSERVED else self._config.levels(types[0])
+        parts = [
+            _read_rows(table, self._config, levels).with_columns(pl.lit(number).alias(_FILE))
+            for number, table in enumerate(tables)
+        ]
+        name = f"{TARGET_DATA}/{path.name}"
+        return TargetData(name, tables, pl.concat(parts, how="diagonal")) if parts else None
 
 
-def _find(folder: Path) -> Path:
-    """The file, or the folder of files."""
+def _find(folder: Path) -> list[Path]:
+    """Each is a file, or a folder of files."""
+    paths = []
     for name in _STANDARD_NAMES:
         found = [*filter(Path.is_dir, [folder / name]), *table_files(folder, f"{name}.*")]
         if len(found) > 1:
             raise InputError(f"{folder} holds {listed([path.name for path in found])}; keep one")
-        if found:
-            return found[0]
-    if len(files := table_files(folder, "*")) == 1:
-        return files[0]
+        paths += found
+    if paths or len(files := table_files(folder, "*")) == 1:
+        return paths or files
     raise InputError(
         f"{folder} must hold time-series or oracle-output, as a table or a folder, or one table "
         f"of another name, but holds {listed([file.name for file in files]) or 'no table'}"
@@ -101,23 +138,26 @@ def _read_parts(folder: Path, read: Reader) -> list[Table]:
     return tables
 
 
-def _for_quantiles(table: Table) -> Table | None:
-    """Oracle output has rows for other types of output too."""
+def _of_types(table: Table, types: Sequence[str]) -> Table | None:
     if not table.find(OUTPUT_TYPE):
-        return table
-    rows = (plainly(table.text(table.column(OUTPUT_TYPE))) == QUANTILE).arg_true()
+        return table if types is _OBSERVED else None
+    rows = read_types(table).is_in(types).arg_true()
     return table.take(rows.to_numpy()) if len(rows) else None
 
 
-def _read_rows(table: Table, config: HubConfig) -> pl.DataFrame:
+def _read_rows(table: Table, config: HubConfig, levels: Sequence[str] | None) -> pl.DataFrame:
     usual = [*filter(None, [config.target_date]), "target_end_date", "date"]
-    date = _first_of(table, [config.date_column] if config.date_column else usual)
+    dates = [config.date_column] if config.date_column else usual
+    day: pl.Series | pl.Expr = pl.lit(None, pl.Date)
+    if config.has_dates or any(map(table.find, dates)):
+        day = read_dates(table, _first_of(table, dates))
     value = _first_of(table, [OUTCOME, "oracle_value", "value"])
     keys = [read_task_id(table, name, config) for name in config.series_ids if table.find(name)]
+    keys += [] if levels is None else [read_label(table, LEVEL, levels)]
     outcomes = pl.Series(OUTCOME, table.numbers([value])[:, 0], nan_to_null=True)
-    rows = pl.DataFrame([*keys, read_dates(table, date).alias(OUTCOME_DATE), outcomes])
     as_of = read_dates(table, AS_OF) if table.find(AS_OF) else pl.lit(None, pl.Date).alias(AS_OF)
-    return rows.with_row_index(_ROW).with_columns(as_of, pl.lit(value).alias(_COLUMN))
+    rows = pl.DataFrame([*keys, outcomes]).with_columns(day.alias(OUTCOME_DATE), as_of)
+    return rows.with_row_index(_ROW).with_columns(pl.lit(value).alias(_COLUMN))
 
 
 def _first_of(table: Table, names: Sequence[str]) -> str:

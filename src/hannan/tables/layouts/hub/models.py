@@ -1,0 +1,154 @@
+"""Every model's forecasts, each held as a number and the code of what it is a forecast of.
+
+The teams of a round forecast the same things, so most files bring no key that needs reading.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hannan.arrays import Flags, Floats, Ints
+from hannan.errors import InputError
+from hannan.tables.layouts.hub.cells import Reader, read_types, table_files
+from hannan.tables.layouts.hub.config import LEVEL, OUTPUT_TYPE, VALUE, HubConfig
+from hannan.tables.layouts.hub.forecasts import LABEL, read_keys
+from hannan.tables.layouts.hub.tasks import QUANTILE, TYPES
+from hannan.tables.table import Table
+
+KEY = "_key"
+
+
+class _File(NamedTuple):
+    path: Path
+    rows: Ints
+    keys: Ints
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Models:
+    keys: pl.DataFrame  # as `read_keys` gives them, with their code, in order of first appearance
+    files: dict[str, list[_File]]
+    other_types: set[str]
+    notes: list[str]
+    read: Reader
+
+    def columns(self, keys: Ints) -> dict[str, Floats]:
+        """The forecasts of these keys, with NaN for none, by each model that has a row for any."""
+        places = np.full(self.keys[KEY][-1] + 1, -1)
+        places[keys] = np.arange(len(keys))
+        columns = {}
+        for model, files in self.files.items():
+            own = places[np.concatenate([file.keys for file in files])]
+            if (wanted := own >= 0).any():
+                column = columns[model] = np.full(len(keys), np.nan)
+                column[own[wanted]] = np.concatenate([file.values for file in files])[wanted]
+        return columns
+
+    def forecast_by(self, models: Sequence[str]) -> Flags:
+        """For each code, whether one of these models has a row for it."""
+        found = np.zeros(self.keys[KEY][-1] + 1, dtype=bool)
+        for file in (file for model in models for file in self.files.get(model, ())):
+            found[file.keys] = True
+        return found
+
+    def places(self, key: int, model: str | None = None) -> list[str]:
+        """Where the first two forecasts of a key are: any, or this model's."""
+        files = self.files[model] if model else [f for own in self.files.values() for f in own]
+        found = [(file.path, int(row)) for file in files for row in file.rows[file.keys == key]]
+        return [f"{path.name}, {self.read(path).place(row)}" for path, row in found[:2]]
+
+
+def model_names(folder: Path) -> list[str]:
+    return [path.name for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
+
+
+def read_models(folder: Path, config: HubConfig, read: Reader) -> Models:
+    wanted = {QUANTILE, *(kind for task in config.tasks for kind in task.types if kind in TYPES)}
+    book, other_types, notes = _KeyBook(config), set[str](), []
+    files: dict[str, list[_File]] = {}
+    for path in table_files(folder, "[!.]*/*"):
+        table = read(path)
+        notes += [f"{table.source}: {note}" for note in table.notes]
+        types, rows = read_types(table), np.arange(len(table), dtype=np.int32)
+        table.refuse(types.is_null().to_numpy(), OUTPUT_TYPE, "the output type is missing")
+        if others := set(types.unique()) - wanted:
+            other_types |= others
+            rows = rows[types.is_in(wanted).to_numpy()]
+            if not len(rows):
+                continue
+            table, types = table.take(rows), types.gather(rows)
+        keys = book.look_up(table, types, page=path.name[: len("2024-01-31")])
+        own = _File(path, rows, keys, table.numbers([VALUE])[:, 0])
+        files.setdefault(path.parent.name, []).append(own)
+    if not files:
+        raise InputError(f"{folder} holds no model's folder with forecasts that can be combined")
+
+    distinct, codes = book.close()
+    for file in (file for own in files.values() for file in own):
+        file.keys[:] = codes[file.keys]
+    models = Models(distinct, files, other_types, notes, read)
+    _refuse_repeats(models, folder)
+    return models
+
+
+def _refuse_repeats(models: Models, folder: Path) -> None:
+    for model, files in models.files.items():
+        repeated = np.bincount(np.concatenate([file.keys for file in files])) > 1
+        if repeated.any():
+            first, second = models.places(int(repeated.argmax()), model)
+            raise InputError(
+                f"{folder / model}, {second}: {model!r} has a forecast for the same task in "
+                f"{first}; remove one"
+            )
+
+
+class _KeyBook:
+    """A number for each key as it is written. A page holds those of one round, to keep it short."""
+
+    def __init__(self, config: HubConfig) -> None:
+        self._config, self._count = config, 0
+        self._pages: dict[str, pl.DataFrame] = {}
+        self._keys: list[pl.DataFrame] = []
+
+    def look_up(self, table: Table, types: pl.Series, page: str) -> Ints:
+        written = self._written(table, types)
+        known = self._pages.get(page, written.clear().with_columns(pl.lit(0, pl.Int32).alias(KEY)))
+        numbers = self._numbers(written, known)
+        if numbers.has_nulls():
+            first = written.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+            new = numbers.is_null() & first
+            # All rows are read, since one date may show how the file spells the others.
+            self._keys.append(read_keys(table, types, self._config).filter(new))
+            start, self._count = self._count, self._count + int(new.sum())
+            added = pl.int_range(start, self._count, dtype=pl.Int32).alias(KEY)
+            known = pl.concat([known, written.filter(new).with_columns(added)], rechunk=True)
+            self._pages[page], numbers = known, self._numbers(written, known)
+        return numbers.to_numpy(writable=True)
+
+    def close(self) -> tuple[pl.DataFrame, Ints]:
+        """The distinct keys, and the code of each number: that of its key's first spelling."""
+        keys = pl.concat(self._keys).with_row_index(KEY)
+        same: Sequence[str] = *self._config.task_ids, OUTPUT_TYPE, LEVEL, LABEL
+        codes = keys.select(pl.col(KEY).min().over(same)).to_series()
+        return keys.filter(codes == keys[KEY]), codes.to_numpy()
+
+    def _written(self, table: Table, types: pl.Series) -> pl.DataFrame:
+        columns = {name: table.find(name) for name in (*self._config.task_ids, LEVEL)}
+        # A column that is not there differs from an empty one: the round may need it.
+        return table.cells.select(
+            types,
+            **{
+                name: pl.col(found).cast(pl.String) if found else pl.lit("\0")
+                for name, found in columns.items()
+            },
+        )
+
+    @staticmethod
+    def _numbers(written: pl.DataFrame, known: pl.DataFrame) -> pl.Series:
+        on = written.columns
+        return written.join(known, on=on, how="left", nulls_equal=True, maintain_order="left")[KEY]
