@@ -48,7 +48,7 @@ def test_admin_json_may_name_the_folder_of_models(tmp_path):
     folder = (hub / "model-output").rename(hub / "forecasts")
     admin.write_text('{"model_output_dir": "forecasts"}')
     assert read(hub).cells.equals(usual)
-    with pytest.raises(InputError, match="one of the models combined"):
+    with pytest.raises(InputError, match="named team-model"):
         write_hub(hannan.combine(hub, rule="uniform"), hub, folder / "low")
     with pytest.raises(InputError, match="overwrite the input"):
         check_outputs([folder / "low" / "2024-01-06-low.csv"], [], hub)

@@ -4,6 +4,7 @@ The teams of a round forecast the same things, so most files bring no key that n
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from hannan.tables.layouts.hub.cells import Reader, read_types, table_files
 from hannan.tables.layouts.hub.config import LEVEL, OUTPUT_TYPE, VALUE, HubConfig
 from hannan.tables.layouts.hub.forecasts import LABEL, read_keys
 from hannan.tables.layouts.hub.tasks import QUANTILE, TYPES
+from hannan.tables.notation import Notation
 from hannan.tables.table import Table
 
 KEY = "_key"
@@ -68,30 +70,18 @@ def model_names(folder: Path) -> list[str]:
 
 
 def read_models(folder: Path, config: HubConfig, read: Reader) -> Models:
-    wanted = {QUANTILE, *(kind for task in config.tasks for kind in task.types if kind in TYPES)}
-    book, other_types, notes = _KeyBook(config), set[str](), []
+    book = _KeyBook(config, read)
     files: dict[str, list[_File]] = {}
     for path in table_files(folder, "[!.]*/*"):
-        table = read(path)
-        notes += [f"{table.source}: {note}" for note in table.notes]
-        types, rows = read_types(table), np.arange(len(table), dtype=np.int32)
-        table.refuse(types.is_null().to_numpy(), OUTPUT_TYPE, "the output type is missing")
-        if others := set(types.unique()) - wanted:
-            other_types |= others
-            rows = rows[types.is_in(wanted).to_numpy()]
-            if not len(rows):
-                continue
-            table, types = table.take(rows), types.gather(rows)
-        keys = book.look_up(table, types, page=path.name[: len("2024-01-31")])
-        own = _File(path, rows, keys, table.numbers([VALUE])[:, 0])
-        files.setdefault(path.parent.name, []).append(own)
+        if own := book.read_regular(path) or book.read(path):
+            files.setdefault(path.parent.name, []).append(own)
     if not files:
         raise InputError(f"{folder} holds no model's folder with forecasts that can be combined")
 
     distinct, codes = book.close()
     for file in (file for own in files.values() for file in own):
         file.keys[:] = codes[file.keys]
-    models = Models(distinct, files, other_types, notes, read)
+    models = Models(distinct, files, book.other_types, book.notes, read)
     _refuse_repeats(models, folder)
     return models
 
@@ -107,15 +97,54 @@ def _refuse_repeats(models: Models, folder: Path) -> None:
             )
 
 
+def _page(path: Path) -> str:
+    return path.name[: len("2024-01-31")]
+
+
 class _KeyBook:
     """A number for each key as it is written. A page holds those of one round, to keep it short."""
 
-    def __init__(self, config: HubConfig) -> None:
-        self._config, self._count = config, 0
+    def __init__(self, config: HubConfig, read: Reader) -> None:
+        self._config, self._read, self._count = config, read, 0
+        self._types = {QUANTILE, *(k for task in config.tasks for k in task.types if k in TYPES)}
         self._pages: dict[str, pl.DataFrame] = {}
         self._keys: list[pl.DataFrame] = []
+        self._notation = Notation()
+        self.other_types, self.notes = set[str](), list[str]()
 
-    def look_up(self, table: Table, types: pl.Series, page: str) -> Ints:
+    def read(self, path: Path) -> _File | None:
+        table = self._read(path)
+        self._notation = table.notation
+        self.notes += [f"{table.source}: {note}" for note in table.notes]
+        types, rows = read_types(table), np.arange(len(table), dtype=np.int32)
+        table.refuse(types.is_null().to_numpy(), OUTPUT_TYPE, "the output type is missing")
+        if others := set(types.unique()) - self._types:
+            self.other_types |= others
+            rows = rows[types.is_in(self._types).to_numpy()]
+            if not len(rows):
+                return None
+            table, types = table.take(rows), types.gather(rows)
+        keys = self._look_up(table, types, _page(path))
+        return _File(path, rows, keys, table.numbers([VALUE])[:, 0])
+
+    def read_regular(self, path: Path) -> _File | None:
+        """A CSV file in which every row has a known key and a number has nothing to tidy."""
+        known = self._pages.get(_page(path))
+        if known is None or path.suffix != ".csv" or self._notation.decimal == ",":
+            return None
+        with suppress(pl.exceptions.PolarsError, OSError, InputError):
+            cells = pl.read_csv(path.read_bytes(), infer_schema=False)
+            rows = np.arange(len(cells), dtype=np.int32)
+            if self.other_types:
+                is_kept = ~cells[OUTPUT_TYPE].is_in(self.other_types).fill_null(False)
+                cells, rows = cells.filter(is_kept), rows[is_kept.to_numpy()]
+            keys, values = self._numbers(cells.drop(VALUE), known), cells[VALUE].cast(pl.Float64)
+            if cells.width == known.width and not (keys.has_nulls() or values.has_nulls()):
+                numbers = Table(values.to_frame(), path.name, self._notation, str).numbers([VALUE])
+                return _File(path, rows, keys.to_numpy(writable=True), numbers[:, 0])
+        return None
+
+    def _look_up(self, table: Table, types: pl.Series, page: str) -> Ints:
         written = self._written(table, types)
         known = self._pages.get(page, written.clear().with_columns(pl.lit(0, pl.Int32).alias(KEY)))
         numbers = self._numbers(written, known)
