@@ -1,19 +1,17 @@
 """Combine a table of forecasts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
 from hannan.api.run import ExpertRun
 from hannan.engine.execute import RunOptions, execute, for_reading
-from hannan.engine.hub import execute_hub
-from hannan.engine.opening import Names, as_names, hub_at
+from hannan.engine.opening import Names, as_names
 from hannan.engine.request import ExpertRequest
-from hannan.engine.results import Layout, Results
+from hannan.engine.results import Layout
 from hannan.errors import InputError
 from hannan.learners.conformal import Levels, interval_levels
 from hannan.losses.forecast import ForecastLoss
-from hannan.tables.layouts.hub.tasks import Output
 from hannan.tasks.batch import Batch
 from hannan.tasks.combine import Combine
 from hannan.tasks.method import Method
@@ -44,12 +42,6 @@ class CombineRun(ExpertRun):
         """The upper end of the interval."""
         return self._interval_end("upper")
 
-    @property
-    def outputs(self) -> dict[Output, "CombineRun"]:
-        """A hub's runs, by output type and target. The first is this one."""
-        others = {name: CombineRun(own) for name, own in self._results.others.items()}
-        return {self._results.output: self} | others
-
     def _weights_layout(self) -> Layout:
         return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)
 
@@ -79,13 +71,6 @@ class _Request(ExpertRequest):
         return Combine(
             rule_name=self.rule_name, method=method, prior=self.prior, intervals=self.interval
         )
-
-    def beside(self, main: Results) -> "_Request":
-        """For a hub's other outputs, each of which has its own loss."""
-        prior = self.prior
-        if prior is not None and not hasattr(prior, "keys"):
-            prior = dict(zip(main.names, prior, strict=True))
-        return replace(self, loss=None, quantile=None, interval=(), prior=prior)
 
 
 def combine(
@@ -135,6 +120,4 @@ def combine(
         interval=interval_levels(interval),
         prior=prior,
     )
-    if not request.has_own_outcomes and (hub := hub_at(data, options)):
-        return CombineRun(execute_hub(request, hub, options, _Request.beside))
     return CombineRun(execute(request, data, options))
