@@ -1,5 +1,6 @@
 """Combine a table of forecasts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
@@ -7,14 +8,18 @@ from typing import Any, Unpack
 from hannan.api.run import ExpertRun
 from hannan.engine.execute import RunOptions, execute, for_reading
 from hannan.engine.opening import Names, as_names
+from hannan.engine.pmf import PmfRequest
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
 from hannan.errors import InputError
 from hannan.learners.conformal import Levels, interval_levels
 from hannan.losses.forecast import ForecastLoss
+from hannan.tables.classes import class_order
 from hannan.tasks.batch import Batch
 from hannan.tasks.combine import Combine
 from hannan.tasks.method import Method
+from hannan.tasks.pmf import CombinePmf
+from hannan.tasks.pmf_method import pmf_method
 from hannan.tasks.prior import Prior
 from hannan.tasks.rules import Rule, find_rule
 
@@ -81,6 +86,8 @@ def combine(
     loss: str | None = None,
     quantile: float | str | None = None,
     interval: Levels = None,
+    pmf: str | None = None,
+    order: Sequence[Any] | None = None,
     delay: int = 0,
     pool: Names | None = None,
     gradient: bool = True,
@@ -107,6 +114,17 @@ def combine(
     """
     if pooled := as_names(pool):
         options["by"] = [*as_names(options.get("by")), *pooled]
+    if pmf is not None:
+        if quantile is not None or interval_levels(interval):
+            raise InputError("probabilities of classes have no --quantile or --interval")
+        settings = {"rate": rate, "share": share, "penalty": penalty}
+        method = pmf_method(rule, loss, bool(gradient), bool(pooled), **settings)
+        task = CombinePmf(rule_name=str(rule), method=method, prior=prior, order=class_order(order))
+        reading: Any = {"delay": delay, "pool": pooled, "options": for_reading(options)}
+        of_classes = PmfRequest(target=target, pmf=str(pmf), combining=task, **reading)
+        return CombineRun(execute(of_classes, data, options))
+    if order or str(rule).lower() == "bayes" or str(loss).lower() in ("brier", "rps"):
+        raise InputError("--order, the rule bayes, and brier and rps loss go with --pmf")
     request = _Request(
         target=target,
         delay=delay,

@@ -37,6 +37,14 @@ def combine(
         list[float] | None,
         options.option("LEVEL", "Add an interval that covers this share, such as 0.9. Repeatable."),
     ] = None,
+    pmf: Annotated[
+        str | None,
+        options.option("COL", "The forecasts are probabilities of the classes in this column."),
+    ] = None,
+    order: Annotated[
+        list[str] | None,
+        options.option("CLASS", "The classes from lowest to highest, for rps loss. Repeatable."),
+    ] = None,
     rule: options.Rule = "auto",
     gradient: Annotated[
         bool, typer.Option(help="Learn from the loss's gradient, or from the loss itself.")
@@ -80,6 +88,8 @@ def combine(
         loss=loss,
         quantile=options.level_or_column(quantile),
         interval=interval,
+        pmf=pmf,
+        order=order,
         pool=pool,
         rule=rule,
         gradient=gradient,

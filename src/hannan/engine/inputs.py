@@ -12,6 +12,7 @@ from hannan.state.jumps import JumpError
 from hannan.state.settings import table_settings
 from hannan.tables import Panel, Table
 from hannan.tasks.batch import Batch
+from hannan.tasks.pmf_rows import ClassError
 from hannan.tasks.task import Resumable, Task
 
 
@@ -44,4 +45,5 @@ class Inputs:
                 raise
             column = self.panel.target if bad.column is None else self.panel.experts[bad.column]
             column = self.panel.time_column if isinstance(bad, JumpError) else column
+            column = self.panel.roles.pmf if isinstance(bad, ClassError) else column
             raise self.table.error(bad.row, column, bad.problem) from None

@@ -110,6 +110,7 @@ class ExpertRequest(Request):
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
         given, table = table, with_awaited_outcomes(table, roles, job)
         lacks_target = table is not given
+        table, roles = self.prepared(table, roles)
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
             roles = replace(roles, model=None, value=None)
@@ -121,6 +122,10 @@ class ExpertRequest(Request):
         if lacks_target and not is_long:
             refuse_newcomers(given, roles, inputs, job)
         return inputs
+
+    def prepared(self, table: Table, roles: Roles) -> tuple[Table, Roles]:
+        """What the task needs done to a table, wide or long, before it is read."""
+        return table, roles
 
     def read_rows(self, table: Table, roles: Roles, job: Job | None) -> Inputs:
         level, known = self._level, job.names if job else []

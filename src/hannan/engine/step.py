@@ -13,7 +13,7 @@ from hannan.engine.history import history_of
 from hannan.engine.inputs import Inputs
 from hannan.engine.results import Column, Layout, Results
 from hannan.errors import InputError
-from hannan.losses.forecast import ITSELF, NAMES, PINBALL
+from hannan.losses.forecast import PINBALL
 from hannan.monitor.health import Health, health_of
 from hannan.monitor.watched import Watched
 from hannan.protocol.driver import Progress
@@ -167,7 +167,7 @@ def _overview(inputs: Inputs, batch: Batch, outputs: Outputs, changes: Changes |
     levels = [loss.level] if given.levels is None else np.unique(given.levels).tolist()
     overview = Overview(
         rule=task.rule_name,
-        loss_name=None if loss.kind == ITSELF else NAMES[loss.kind],
+        loss_name=task.loss_name,
         quantiles=levels if loss.kind == PINBALL else [],
         rows=len(given),
         series=given.series_count,

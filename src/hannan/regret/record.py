@@ -65,6 +65,16 @@ def with_rows(record: Record, scored: Scored, ends: Floats) -> Record:
     }
 
 
+def with_counts(record: Record, before: Record, scored: Scored) -> Record:
+    """Where a loss has several terms: count these rows since `before`, and not their terms."""
+    totals, experts = record["record/totals"].copy(), record["record/experts"].copy()
+    present = np.zeros((len(scored.rows) + 1, experts.shape[2]))
+    np.cumsum(~np.isnan(scored.experts), axis=0, out=present[1:])
+    totals[:, ROWS] = before["record/totals"][:, ROWS] + np.diff(scored.bounds)
+    experts[:, _ROWS] = before["record/experts"][:, _ROWS] + np.diff(present[scored.bounds], axis=0)
+    return record | {"record/totals": totals, "record/experts": experts}
+
+
 def audit_of(
     record: Record,
     names: Sequence[Hashable],

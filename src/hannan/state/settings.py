@@ -14,6 +14,8 @@ from hannan.tasks.allocate import Allocate
 from hannan.tasks.combine import Combine
 from hannan.tasks.learn import Learn, LinearMethod
 from hannan.tasks.method import Method
+from hannan.tasks.pmf import CombinePmf
+from hannan.tasks.pmf_method import pmf_method
 from hannan.tasks.rules import RULES, Rule
 from hannan.tasks.task import Resumable
 
@@ -22,6 +24,10 @@ def task_of(settings: Mapping[str, Any]) -> Resumable:
     if "class" in settings:
         return Learn(linear_method_of(settings))
     name, level = settings["rule"], settings["quantile"]
+    if "pmf" in settings:
+        rule = name if name == "bayes" else rule_of(settings)
+        chosen = pmf_method(rule, settings["loss"], settings["gradient"], bool(settings["pool"]))
+        return CombinePmf(rule_name=name, method=chosen, order=settings["order"])
     if settings["loss"] == "given":
         return Allocate(
             rule_name=name, method=Method(rule_of(settings), ForecastLoss(ITSELF), True)
@@ -50,6 +56,7 @@ def table_settings(roles: Roles, pool: Sequence[str], delay: int) -> dict[str, A
         **{role: sorted(set(map(loose_name, names))) for role, names in several.items()},
         **({"quantile": loose_name(roles.quantile)} if roles.quantile else {}),
         **({"horizon": loose_name(roles.horizon)} if roles.horizon else {}),
+        **({"pmf": loose_name(roles.pmf)} if roles.pmf else {}),
         "round": roles.round,
         "delay": int(delay),
     }

@@ -17,6 +17,7 @@ from hannan.protocol.schedule import Timing
 from hannan.state.forgotten import Forgotten
 from hannan.state.journal import NO_EDITS, Edits, Journal
 from hannan.state.snapshot import AHEAD, DONE, Snapshot
+from hannan.tables.classes import classes_among
 from hannan.tables.groups import group_series
 from hannan.tables.horizons import horizons_among
 from hannan.tables.keys import number_keys
@@ -90,6 +91,7 @@ class State:
             horizons_among(self.id_keys, self.settings.get("horizon"), journal.rank),
             journal.stated_error,
             known_series=len(self.pools),
+            classes=classes_among(self.id_keys, self.settings.get("pmf"), journal.rank),
         )
 
     def untaught(self, task: Resumable, one: bool = False) -> Learned:

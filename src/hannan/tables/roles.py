@@ -13,7 +13,7 @@ from hannan.tables.times import holds_dates, holds_numbered_dates
 # A key may also date the outcomes or be the horizon, and to ignore it says that it does neither.
 _MAY_SHARE = [
     {key, other} for key in ("--by", "--id") for other in ("--known-at", "--horizon", "--ignore")
-]
+] + [{"--id", "--pmf"}]
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Roles:
     value: str | None = None
     horizon: str | None = None
     time_parts: Sequence[str] = ()  # what follows `time` where it is split, as an hour does a date
+    pmf: str | None = None  # the classes of an outcome, which it tells apart as an id does
 
     @property
     def times(self) -> list[str]:
@@ -101,11 +102,14 @@ def settle_roles(
         value=claim_one("--value", asked.value),
         horizon=claim_one("--horizon", asked.horizon),
         time_parts=claim("--time", asked.time_parts),
+        pmf=claim_one("--pmf", asked.pmf),
     )
     free = [name for name in table.columns if name not in taken]
     unknown = [name for name in free if name not in known]
     if roles.horizon and roles.horizon not in (*roles.by, *roles.id):
         roles = replace(roles, id=[*roles.id, roles.horizon])
+    if roles.pmf and roles.pmf not in roles.id:
+        roles = replace(roles, id=[*roles.id, roles.pmf])
     keys = [*roles.by, *roles.id, *filter(None, [roles.quantile, roles.model])]
     if (
         join_time
@@ -118,6 +122,7 @@ def settle_roles(
     for option, given in (
         ("--known-at", roles.known_at),
         ("--horizon", roles.horizon),
+        ("--pmf", roles.pmf),
         ("--id", roles.id),
         ("--round", roles.round),
     ):

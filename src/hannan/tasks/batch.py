@@ -13,6 +13,14 @@ from hannan.protocol.schedule import Schedule, Timing, due_steps, plan, round_nu
 NO_ROWS: Floats = np.empty((0, 0))
 
 
+class Classes(NamedTuple):
+    """Rows with one series, time and case are the classes of one outcome."""
+
+    cases: Ints
+    codes: Ints  # each row's place in `names`
+    names: Sequence[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Rows in the order they were given."""
@@ -32,6 +40,7 @@ class Batch:
     target_rows: Mapping[str, Flags] | None = None  # if there are targets in different units
     known_series: int | None = None  # how many there are, if some may have no rows
     place: Sequence[int] = ()  # which partition and run it is, if it is not all that there is
+    classes: Classes | None = None  # if the inputs are probabilities of classes
 
     def __len__(self) -> int:
         return len(self.inputs)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.losses.forecast import ForecastLoss
+from hannan.losses.forecast import ITSELF, NAMES, ForecastLoss
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
 from hannan.regret.running import Payments
@@ -36,6 +36,11 @@ class Task(ABC):
     rule_name: str | None  # None for forecasts that were made elsewhere
     loss: ForecastLoss
     has_weights = False
+
+    @property
+    def loss_name(self) -> str | None:
+        """None for a table of losses."""
+        return None if self.loss.kind == ITSELF else NAMES[self.loss.kind]
 
     @property
     def member_count(self) -> int:

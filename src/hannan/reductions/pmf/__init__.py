@@ -1,0 +1,1 @@
+"""From rules over experts to forecasters of probabilities over classes."""
