@@ -27,7 +27,7 @@ class Outcomes:
         keys = batch.series, batch.timing.time, classes.cases
         self.order: Ints = np.lexsort(
             [self._places, *keys[::-1]]
-        )  # each outcome's rows, side by side
+        )  # the rows, by outcome
         opens = np.ones(len(batch), dtype=bool)
         opens[1:] = np.any([np.diff(key[self.order]) != 0 for key in keys], axis=0)
         self.starts: Ints = np.flatnonzero(opens)

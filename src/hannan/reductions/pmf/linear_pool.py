@@ -26,11 +26,11 @@ class LinearPool(NamedTuple):
 
     def predict(self, classes: ClassRows, cache: Floats) -> float:
         self.offer_pmfs(classes, LATEST)
-        return classes.pmf(LATEST)[0]
+        return classes.sheet[LATEST][0]
 
     def learn(self, classes: ClassRows, forecast: float, outcome: float, cache: Floats) -> None:
         """From the forecast that `predict` has just made."""
-        pmf, happened = classes.pmf(LATEST), int(outcome)
+        pmf, happened = classes.sheet[LATEST], int(outcome)
         paid = self.loss.of_pmf(pmf, happened)
         for k in range(len(self.charges)):
             theirs = classes.experts[:, k]
@@ -49,7 +49,7 @@ class LinearPool(NamedTuple):
         return 1
 
     def offer_pmfs(self, classes: ClassRows, row: int) -> None:
-        pmf = classes.pmf(row)
+        pmf = classes.sheet[row]
         pmf[0] = self.mixture.predict(classes.experts[0], self.charges[:0])
         for c in range(1, len(pmf)):
             weighted, total = self.mixture.weighted_sum(classes.experts[c])

@@ -9,17 +9,11 @@ from hannan.compiling import copy, part
 LATEST, SPARE, ISSUED, MEMBERS = range(4)
 
 
-@part
 class ClassRows(NamedTuple):
     """One outcome's share of the arrays that have an entry for every class of every outcome."""
 
     experts: Floats  # (classes, experts)
-    sheet: Floats
-    start: int
-    stop: int
-
-    def pmf(self, row: int) -> Floats:
-        return self.sheet[row, self.start : self.stop]
+    sheet: Floats  # (pmfs, classes)
 
 
 @part
@@ -39,13 +33,13 @@ class OnClasses(NamedTuple):
     def emit(self, row: Floats, weights: Floats) -> None:
         """The driver may predict a row again to learn from it, but it emits only once."""
         classes = self.classes(row)
-        copy(classes.pmf(ISSUED), classes.pmf(LATEST))
+        copy(classes.sheet[ISSUED], classes.sheet[LATEST])
         if len(weights):
             self.model.emit(classes, weights)
 
     def classes(self, row: Floats) -> ClassRows:
         start, stop = int(row[0]), int(row[1])
-        return ClassRows(self.experts[start:stop], self.sheet, start, stop)
+        return ClassRows(self.experts[start:stop], self.sheet[:, start:stop])
 
 
 @part

@@ -34,11 +34,11 @@ class Sharpened(NamedTuple):
 
     def offer_pmfs(self, classes: ClassRows, row: int) -> None:
         self.inner.offer_pmfs(classes, row)
-        _raise(classes.pmf(row), self.power[0], classes.pmf(row + 1))
+        _raise(classes.sheet[row], self.power[0], classes.sheet[row + 1])
 
     def learn_offered(self, classes: ClassRows, row: int, happened: float) -> None:
         self.inner.learn_offered(classes, row, happened)
-        plain, raised = classes.pmf(row), classes.pmf(SPARE)
+        plain, raised = classes.sheet[row], classes.sheet[SPARE]
         _raise(plain, self.power[0], raised)
         slope, square = 0.0, 0.0
         for c in range(len(plain)):

@@ -23,19 +23,19 @@ class Stacked(NamedTuple):
     def predict(self, classes: ClassRows, cache: Floats) -> float:
         self.mean.offer_pmfs(classes, MEMBERS)
         self.own.offer_pmfs(classes, MEMBERS + 1)
-        trust, pmf = self.top.mixture.scores, classes.pmf(LATEST)
+        trust, pmf = self.top.mixture.scores, classes.sheet[LATEST]
         clear(cache)
         self.top.blend(cache)
         clear(pmf)
         for m in range(len(trust)):
-            member = classes.pmf(MEMBERS + m)
+            member = classes.sheet[MEMBERS + m]
             for c in range(len(pmf)):
                 pmf[c] += trust[m] * member[c]
-        return math.nan if math.isnan(classes.pmf(MEMBERS)[0]) else pmf[0]
+        return math.nan if math.isnan(classes.sheet[MEMBERS][0]) else pmf[0]
 
     def learn(self, classes: ClassRows, forecast: float, outcome: float, cache: Floats) -> None:
         for m in range(len(self.top.mixture.scores)):
-            cache[m] = self.mean.loss.of_pmf(classes.pmf(MEMBERS + m), int(outcome))
+            cache[m] = self.mean.loss.of_pmf(classes.sheet[MEMBERS + m], int(outcome))
         self.top.settle(cache, 0.0)
         self.own.learn_offered(classes, MEMBERS + 1, outcome)
 
