@@ -14,6 +14,7 @@ from hannan.learners.uniform import Uniform
 from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.losses.pmf import LOG_SCORE, PMF_NAMES, PmfLoss, pmf_loss, term_loss
 from hannan.reductions.auto import Auto
+from hannan.reductions.pmf.batching import Batched
 from hannan.reductions.pmf.linear_pool import linear_pool
 from hannan.reductions.pmf.sharpening import sharpened
 from hannan.reductions.pmf.stacking import Stacked
@@ -48,8 +49,8 @@ class PmfMethod(Method):
         return super().settings() | named
 
     def forecaster(self, prior: Floats, level: float | None = None) -> Any:
-        if not len(self.member_prior):
-            return self._source(prior)
+        if isinstance(self.rule, ExpertRule) and not self.pooled:
+            return linear_pool(self.rule, self.score, prior, self.on_gradient)
         mean = linear_pool(Uniform(), self.score, prior, on_gradient=False)
         top = top_combiner(ForecastLoss(ITSELF), self.member_prior)
         own = Stacked(mean, self._source(prior), top, np.zeros(len(prior)))
@@ -57,7 +58,7 @@ class PmfMethod(Method):
 
     def _source(self, prior: Floats) -> Any:
         rule = self.rule if isinstance(self.rule, ExpertRule) else BOA()
-        mixed = linear_pool(rule, self.score, prior, self.on_gradient)
+        mixed = linear_pool(Batched(rule), self.score, prior, self.on_gradient)
         return sharpened(mixed) if self.rule.corrects else mixed
 
 

@@ -1,7 +1,7 @@
 """The weighted mean of the experts' probabilities, with one set of weights for all classes."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,11 @@ class LinearPool(NamedTuple):
 
     def emit(self, classes: ClassRows, weights: Floats) -> None:
         self.mixture.emit(classes.experts[0], weights)
+
+    def end_batch(self) -> None:
+        """Only for a `Batched` rule."""
+        rule: Any = self.mixture.rule
+        rule.end_batch()
 
     def pmfs_offered(self) -> int:
         return 1

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import inline, larger, part, saved
+from hannan.compiling import clear, inline, larger, part, saved
 from hannan.losses.forecast import LEAST_PROBABILITY
 from hannan.reductions.pmf.outcome import SPARE, ClassRows
 
@@ -16,7 +16,7 @@ _FLATTEST, _SHARPEST = 0.25, 4.0
 
 
 @part
-@saved("inner", "power", "precision")
+@saved("inner", "power", "precision", "batch")
 class Sharpened(NamedTuple):
     """Offers a forecast, and then the same raised to a power and scaled to add up to 1.
 
@@ -28,6 +28,7 @@ class Sharpened(NamedTuple):
     inner: Any
     power: Floats  # (1,)
     precision: Floats  # (1,)
+    batch: Floats  # (2,) the slope and the curvature of the loss on the outcomes that have just come
 
     def pmfs_offered(self) -> int:
         return 2
@@ -45,9 +46,16 @@ class Sharpened(NamedTuple):
             odds = math.log(plain[c] / plain[int(happened)])
             slope += raised[c] * odds
             square += raised[c] * odds * odds
-        # The mean of the curvature and the squared slope, so that a great surprise is a small step.
-        self.precision[0] += square / 2
+        self.batch[0] += slope
+        self.batch[1] += square - slope * slope
+
+    def end_batch(self) -> None:
+        self.inner.end_batch()
+        slope, curvature = self.batch[0], self.batch[1]
+        # Both estimate the information. The first keeps the step small after a great surprise.
+        self.precision[0] += (slope * slope + curvature) / 2
         self.power[0] = min(larger(self.power[0] - slope / self.precision[0], _FLATTEST), _SHARPEST)
+        clear(self.batch)
 
     def emit(self, classes: ClassRows, weights: Floats) -> None:
         self.inner.emit(classes, weights)
@@ -64,4 +72,4 @@ def _raise(pmf: Floats, power: float, raised: Floats) -> None:
 
 
 def sharpened(inner: Any) -> Sharpened:
-    return Sharpened(inner, np.ones(1), np.array([1 / _PRIOR_VARIANCE]))
+    return Sharpened(inner, np.ones(1), np.array([1 / _PRIOR_VARIANCE]), np.zeros(2))

@@ -21,6 +21,7 @@ class Stacked(NamedTuple):
     work: Floats  # scratch
 
     def predict(self, classes: ClassRows, cache: Floats) -> float:
+        self.own.end_batch()
         self.mean.offer_pmfs(classes, MEMBERS)
         self.own.offer_pmfs(classes, MEMBERS + 1)
         trust, pmf = self.top.mixture.scores, classes.sheet[LATEST]
@@ -45,6 +46,7 @@ class Stacked(NamedTuple):
         self.add_weights(self.own, 1, classes, weights)
 
     def predict_with(self, pool: Any, classes: ClassRows, cache: Floats) -> float:
+        pool.end_batch()
         pool.offer_pmfs(classes, MEMBERS + 1 + self.own.pmfs_offered())
         return self.predict(classes, cache)
 
