@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
+from hannan.api.hub import for_each_hub_output
 from hannan.api.run import ExpertRun
 from hannan.engine.execute import RunOptions, execute, for_reading
 from hannan.engine.opening import Names, as_names
@@ -15,6 +16,7 @@ from hannan.errors import InputError
 from hannan.learners.conformal import Levels, interval_levels
 from hannan.losses.forecast import ForecastLoss
 from hannan.tables.classes import class_order
+from hannan.tables.layouts.hub.tasks import Output
 from hannan.tasks.batch import Batch
 from hannan.tasks.combine import Combine
 from hannan.tasks.method import Method
@@ -47,6 +49,12 @@ class CombineRun(ExpertRun):
         """The upper end of the interval."""
         return self._interval_end("upper")
 
+    @property
+    def outputs(self) -> dict[Output, "CombineRun"]:
+        """A hub's runs, by output type and target. The first is this one."""
+        others = {name: CombineRun(own) for name, own in self._results.others.items()}
+        return {self._results.output: self} | others
+
     def _weights_layout(self) -> Layout:
         return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)
 
@@ -78,6 +86,7 @@ class _Request(ExpertRequest):
         )
 
 
+@for_each_hub_output
 def combine(
     data: Any,
     target: Any = None,

@@ -25,9 +25,7 @@ class Outcomes:
         places = class_places(classes.names, order) if loss.kind == RANKED or order else None
         self._places = classes.codes if places is None else places[classes.codes]
         keys = batch.series, batch.timing.time, classes.cases
-        self.order: Ints = np.lexsort(
-            [self._places, *keys[::-1]]
-        )  # the rows, by outcome
+        self.order: Ints = np.lexsort([self._places, *keys[::-1]])  # the rows, by outcome
         opens = np.ones(len(batch), dtype=bool)
         opens[1:] = np.any([np.diff(key[self.order]) != 0 for key in keys], axis=0)
         self.starts: Ints = np.flatnonzero(opens)

@@ -28,7 +28,9 @@ class Sharpened(NamedTuple):
     inner: Any
     power: Floats  # (1,)
     precision: Floats  # (1,)
-    batch: Floats  # (2,) the slope and the curvature of the loss on the outcomes that have just come
+    batch: (
+        Floats  # (2,) the slope and the curvature of the loss on the outcomes that have just come
+    )
 
     def pmfs_offered(self) -> int:
         return 2
