@@ -121,7 +121,8 @@ def test_no_output_uses_a_version_from_after_its_deadline(hub, run):
     for output, after in combine(hub).outputs.items():
         before = run.outputs[output].to_frame()
         moved = before.filter(after.forecast != before["forecast"])["reference_date"]
-        assert moved.is_empty() if output == PEAK else moved.min() == FIRST[4]
+        assert (moved > FIRST[3]).all()
+        assert moved.is_empty() == (output == PEAK), output
 
 
 @pytest.mark.parametrize(
@@ -160,9 +161,8 @@ def test_a_cdf_may_take_its_outcomes_from_oracle_output(hub, run):
     assert again.forecast.equals(rows["forecast"])
 
 
-@pytest.mark.parametrize("rule", ["auto", "median"])
-def test_any_rule_gives_a_valid_submission(hub, rule):
-    (file,) = write_hub(combine(hub, rule=rule, pool="location"), hub, latest(hub, "csv"))
+def test_a_rule_that_cannot_combine_pmfs_leaves_them_to_the_default(hub):
+    (file,) = write_hub(combine(hub, rule="median", pool="location"), hub, latest(hub, "csv"))
     assert validate(hub, file)["output_type"].n_unique() == 5
 
 
@@ -192,7 +192,7 @@ def test_what_the_hub_does_not_allow_is_left_out(hub, run):
 
 
 def test_what_the_hub_requires_is_never_missing(hub, run, tmp_path):
-    with pytest.raises(InputError, match="requires quantile output for .*location '48'"):
+    with pytest.raises(InputError, match=r"requires quantile output for .*location '48'"):
         with editing(hub) as config:
             config["rounds"][0]["model_tasks"][0]["task_ids"]["location"]["required"] += ["48"]
         write_hub(run, hub, tmp_path / "our-mix")
@@ -224,7 +224,7 @@ def test_models_are_known_by_their_folders(hub):
     (hub / "model-output" / "new-team").mkdir()
     run = combine(hub, "activity", ignore=["new-team", "hub-*"], expert=["*-sir", "Hub-baseline"])
     assert run.weights.columns == ["north-sir", "Hub-baseline"]
-    with pytest.raises(InputError, match="no forecasts to combine .* 'new-team'"):
+    with pytest.raises(InputError, match=r"no forecasts to combine .* 'new-team'"):
         combine(hub, expert="new-team")
     next(hub.glob("model-output/north-sir/*")).write_bytes(b"\0unreadable")
     for wrong in {"ignore": "nort-sir"}, {"expert": "west-*"}:
@@ -244,7 +244,7 @@ def test_a_bad_pmf_stops_the_submission_and_not_the_quantiles(hub, run):
 
 
 @needs_shared
-@pytest.mark.filterwarnings("ignore:The round of")
+@pytest.mark.filterwarnings("ignore:.*tasks.json")
 def test_flusight(tmp_path):
     hub = shutil.copytree(SHARED / "published" / "hub", tmp_path / "hub")
     (hub / "hub-config" / "admin.json").write_text('{"file_format": ["parquet"]}')

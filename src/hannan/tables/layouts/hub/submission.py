@@ -25,6 +25,7 @@ from hannan.tables.patterns import matching
 from hannan.tables.table import listed
 
 _TEAM_AND_MODEL = "[A-Za-z0-9_]+-[A-Za-z0-9_]+"
+_OMISSIONS_SHOWN = 3
 _DEFAULT_NAME = "hannan-ensemble"
 
 
@@ -108,8 +109,10 @@ def prepare_submission(run: Any, hub: Path, destination: Path, whole: Sequence[s
             next(iter(files)).parent.mkdir(exist_ok=True)
         except OSError as problem:
             raise InputError(f"cannot write {destination}: {problem.strerror}") from None
-    earlier = [f"So were {len(omissions) - 3:,} earlier rounds cut or left out."]
-    return Submission(files, omissions[-3:] + earlier * (len(omissions) > 3))
+    if len(omissions) > _OMISSIONS_SHOWN:
+        rest = len(omissions) - _OMISSIONS_SHOWN + 1
+        omissions[:rest] = [f"{rest:,} earlier rounds were cut or left out, to fit tasks.json."]
+    return Submission(files, omissions)
 
 
 def _by_round(frames: Mapping[Output, pl.DataFrame], config: HubConfig) -> dict[date, pl.DataFrame]:
