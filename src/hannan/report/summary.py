@@ -17,10 +17,7 @@ def summarise(story: Story) -> str:
         lines += [*_answer(story, audit.verdict), ""] if audit.verdict and not audit.targets else []
         lines += _against_comparators(story)
     for name, own in story.others.items():
-        lines += [
-            "",
-            *wrapped(f"The {name}: {' '.join(sentences.what_ran(own.overview, own.audit))}"),
-        ]
+        lines += ["", *wrapped(f"The {name}:", *sentences.what_ran(own.overview, own.audit))]
         lines += aligned(comparator_grid(own)) if own.audit.scored_rows else []
     if story.alarms:
         listed = (f"- {each}" for each in duty.alarm_sentences(story.alarms))

@@ -60,7 +60,9 @@ def other_sections(story: Story) -> list[Section]:
     return [
         Section(
             f"The {name}",
-            " ".join(sentences.what_ran(own.overview, own.audit)),
+            " ".join(
+                f"{s.removesuffix('.')}." for s in sentences.what_ran(own.overview, own.audit)
+            ),
             comparator_grid(own),
             _experts(own),
         )

@@ -40,13 +40,14 @@ def as_text(combined: pl.DataFrame, kind: str, config: HubConfig) -> pl.DataFram
         name: (pl.col(name) if name in combined else pl.lit(None)).cast(pl.String)
         for name in config.task_ids
     }
-    output = {OUTPUT_TYPE: pl.lit(kind), LEVEL: level.cast(pl.String), VALUE: "forecast"}
+    output = {OUTPUT_TYPE: pl.lit(kind), LEVEL: level.cast(pl.String), VALUE: pl.col("forecast")}
     return combined.drop_nulls("forecast").select(**ids, **output)
 
 
 def conform(rows: pl.DataFrame, day: date, config: HubConfig, whole: Collection[str]) -> Conformed:
     """`rows` are as `as_text` gives them. The targets in `whole` are rounded."""
-    asked, parts, gaps, rest = config.round_on(day), [], list[str](), rows
+    asked, rest = config.round_on(day), rows
+    parts, gaps = list[pl.DataFrame](), list[str]()
     derived = {*asked.derived, *[config.target_date] * (HORIZON in asked.task_ids)}
     for task in asked.tasks:
         is_allowed = pl.all_horizontal(

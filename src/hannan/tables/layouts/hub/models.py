@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from hannan.arrays import Flags, Floats, Ints
 from hannan.errors import InputError
@@ -26,8 +27,8 @@ KEY = "_key"
 
 class _File(NamedTuple):
     path: Path
-    rows: Ints
-    keys: Ints
+    rows: NDArray[np.int32]  # narrow, since a hub has tens of millions
+    keys: NDArray[np.int32]
     values: Floats
 
 
@@ -102,7 +103,7 @@ def _page(path: Path) -> str:
 
 
 class _KeyBook:
-    """A number for each key as it is written. A page holds those of one round, to keep it short."""
+    """Reads files, and numbers each key as it is written. A page holds one round's keys."""
 
     def __init__(self, config: HubConfig, read: Reader) -> None:
         self._config, self._read, self._count = config, read, 0
@@ -144,7 +145,7 @@ class _KeyBook:
                 return _File(path, rows, keys.to_numpy(writable=True), numbers[:, 0])
         return None
 
-    def _look_up(self, table: Table, types: pl.Series, page: str) -> Ints:
+    def _look_up(self, table: Table, types: pl.Series, page: str) -> NDArray[np.int32]:
         written = self._written(table, types)
         known = self._pages.get(page, written.clear().with_columns(pl.lit(0, pl.Int32).alias(KEY)))
         numbers = self._numbers(written, known)
