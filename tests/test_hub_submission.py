@@ -148,6 +148,13 @@ def test_a_peak_is_known_only_after_its_season(hub, day, as_of, learned_from, sc
     assert sorted(set(days.filter(run.to_frame()["observation"].is_not_null()))) == scored
 
 
+@pytest.mark.parametrize("option", ["state", "parts"])
+def test_a_state_or_parts_change_no_output(hub, run, tmp_path, option):
+    again = combine(hub, **{option: tmp_path / "state" if option == "state" else 2})
+    files = [write_hub(own, hub, tmp_path / f"{k}.csv")[0] for k, own in enumerate([run, again])]
+    np.testing.assert_allclose(*(pl.read_csv(file, columns=["value"]) for file in files))
+
+
 def test_a_cdf_may_take_its_outcomes_from_oracle_output(hub, run):
     rows = run.outputs["cdf", "admissions"].to_frame()
     oracle = rows.select("target", "location", "target_end_date", "output_type_id").with_columns(

@@ -110,7 +110,7 @@ def _with_allowed_values(
         pl.lit(rule.get("type") == "integer"),
         *(target.rows for target in task.targets if target.name in whole),
     )
-    rounded = value.round().clip(low and math.ceil(low), high and math.floor(high))
+    rounded = value.clip(low and math.ceil(low), high and math.floor(high)).round()
     # Clipping and rounding keep the quantiles in order.
     return rows.with_columns(pl.when(is_whole).then(rounded).otherwise(value.clip(low, high)))
 
