@@ -24,6 +24,7 @@ TIERS = {
     "tests/test_learn_inputs.py*": "python",
     "tests/test_ons.py*": "python",
     "tests/test_play.py*": "python",
+    "tests/test_pmf.py*": "python",
     "tests/test_timing.py*": "python",
     "src/*": "python",
     "*": "compiled",

@@ -72,8 +72,9 @@ def test_the_first_batch_fixes_the_classes():
         river.Classifier(),
         river.Classifier("ogd"),
         river.Ensemble(members()[1:]),
+        river.Ensemble([river.Classifier(), river.Classifier("ogd")]),
     ],
-    ids=["regressor", "regressor ogd", "classifier", "classifier ogd", "ensemble"],
+    ids=["regressor", "regressor ogd", "classifier", "classifier ogd", "ensemble", "classifiers"],
 )
 def test_rivers_checks(model):
     assert not model._unit_test_skips()
@@ -122,8 +123,28 @@ def test_a_member_without_a_usable_answer_is_absent(answer):
     assert ensemble.predict_one({}) == 3.0
 
 
-def test_the_ensemble_refuses_classifiers():
-    with pytest.raises(hannan.InputError, match="combines regressors"):
+def test_an_ensemble_of_classifiers_is_bayes_rule():
+    def classifiers():
+        return [river.Classifier(), dummy.PriorClassifier()]
+
+    ensemble, alone, evidence = river.Ensemble(classifiers(), "bayes"), classifiers(), np.ones(2)
+    assert metrics.LogLoss().works_with(ensemble) and ensemble.predict_proba_one({}) == {}
+    for t, (x, y) in enumerate(datasets.Phishing().take(25)):
+        said = [model.predict_proba_one(x) for model in alone]
+        if t == 8:  # both have met both classes by now
+            ensemble.predict_proba_one(x)
+            evidence = np.array(ensemble.weights)
+        if t >= 8:
+            chances = np.array([each[y] for each in said])
+            expected = evidence @ chances / evidence.sum()
+            assert ensemble.predict_proba_one(x)[y] == approx(expected, abs=1e-4)
+            evidence *= chances
+        for model in ensemble, *alone:
+            model.learn_one(x, y)
+
+
+def test_the_ensemble_refuses_classifiers_beside_regressors():
+    with pytest.raises(hannan.InputError, match="not both"):
         river.Ensemble([members()[1], preprocessing.StandardScaler() | river.Classifier()])
 
 

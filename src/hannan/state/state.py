@@ -92,6 +92,7 @@ class State:
             journal.stated_error,
             known_series=len(self.pools),
             classes=classes_among(self.id_keys, self.settings.get("pmf"), journal.rank),
+            has_series=bool(self.settings["by"]),
         )
 
     def untaught(self, task: Resumable, one: bool = False) -> Learned:

@@ -137,6 +137,13 @@ class CombinePmf(Combine):
     def audit_of(self, record: Learned, batch: Batch) -> Audit:
         return _without_median(super().audit_of(record, batch))
 
+    def watched_losses(self, batch: Batch, forecasts: Floats) -> dict[str, Floats]:
+        """Each outcome's count and losses, in the row of the class that happened."""
+        outcomes = self.outcomes(batch)
+        ours, mean = outcomes.losses(np.column_stack([forecasts, outcomes.mean]))[outcomes.of_row].T
+        hits = batch.scored_outcomes
+        return {"rows": hits, "mean": hits * mean, "ours": hits * ours}
+
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects
 
@@ -163,10 +170,7 @@ class CombinePmf(Combine):
     ) -> Findings:
         rule, audit, on_gradient = self.method.rule, found.audit, self.method.on_gradient
         if self.member_count and len(outputs.caches):
-            present = ~np.isnan(outcomes.experts)
-            with np.errstate(invalid="ignore"):
-                mean = np.nansum(outcomes.experts, axis=1) / present.sum(axis=1)
-            pmfs = np.column_stack([mean, outputs.caches[:, : self.member_count]])
+            pmfs = np.column_stack([outcomes.mean, outputs.caches[:, : self.member_count]])
             plain, members = np.hsplit(outcomes.losses(pmfs)[scored.rows], [1])
             beside_mean = scored._replace(experts=read_only(plain.copy()))
             claim, least = member_claim(self.member_prior, members.copy(), beside_mean)

@@ -8,8 +8,7 @@ import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints, refuse
 from hannan.errors import CellError, InputError
-from hannan.losses.forecast import LEAST_PROBABILITY
-from hannan.losses.pmf import LOG_SCORE, RANKED, PmfLoss
+from hannan.losses.pmf import LOG_SCORE, RANKED, PmfLoss, admit_pmfs
 from hannan.protocol.schedule import Timing
 from hannan.tasks.batch import Batch
 
@@ -25,9 +24,7 @@ class Outcomes:
         places = class_places(classes.names, order) if loss.kind == RANKED or order else None
         self._places = classes.codes if places is None else places[classes.codes]
         keys = batch.series, batch.timing.time, classes.cases
-        self.order: Ints = np.lexsort(
-            [self._places, *keys[::-1]]
-        )  # the rows, by outcome
+        self.order: Ints = np.lexsort([self._places, *keys[::-1]])  # the rows, by outcome
         opens = np.ones(len(batch), dtype=bool)
         opens[1:] = np.any([np.diff(key[self.order]) != 0 for key in keys], axis=0)
         self.starts: Ints = np.flatnonzero(opens)
@@ -65,15 +62,14 @@ class Outcomes:
 
     @cached_property
     def experts(self) -> Floats:
-        """Scaled to add up to 1, and kept from 0 where log loss would be infinite."""
         given = np.nan_to_num(self._rows.inputs)
-        with np.errstate(invalid="ignore"):  # an absent expert has 0 / 0
-            pmfs = given / self.summed(given)[self.of_row]
-        if self._loss.kind != LOG_SCORE:
-            return pmfs
-        spare = np.maximum(pmfs - LEAST_PROBABILITY, 0)
-        scale = (1 - self.sizes[:, None] * LEAST_PROBABILITY) / self.summed(spare)
-        return LEAST_PROBABILITY + spare * scale[self.of_row]
+        return admit_pmfs(self._loss, given, lambda values: self.summed(values)[self.of_row])
+
+    @cached_property
+    def mean(self) -> Floats:
+        """Of the experts that are present."""
+        with np.errstate(invalid="ignore"):
+            return np.nansum(self.experts, axis=1) / (~np.isnan(self.experts)).sum(axis=1)
 
     @cached_property
     def batch(self) -> Batch:
@@ -141,11 +137,6 @@ class Outcomes:
         """Its place among the outcome's classes."""
         hits, happened = np.flatnonzero(outcomes[self.order] == 1), np.full(len(self.sizes), np.nan)
         of_hit = self.of_row[self.order[hits]]
-        if (np.diff(of_hit) == 0).any():
-            raise InputError(
-                "with this table, two classes of one outcome have happened; "
-                "to correct an outcome, give a row for each of its classes"
-            )
         happened[of_hit] = hits - self.starts[of_hit]
         return happened
 
