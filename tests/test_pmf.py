@@ -102,6 +102,10 @@ def test_the_audit_agrees_with_the_definitions_and_another_solver(loss):
 
     best = minimize(mixing, np.ones(3) / 3, bounds=[(0, 1)] * 3, constraints=simplex, tol=1e-10)
     assert audit.loss == approx(losses(run.forecast.to_numpy(), frame, loss).sum())
+    medians = np.median(said, axis=1).reshape(-1, 3)
+    median = losses(medians / medians.sum(axis=1, keepdims=True), frame, loss).mean()
+    assert audit.verdict.score == approx(audit.loss / 40)
+    assert audit.verdict.against["median"].score == approx(median)
     assert audit.scored_rows == audit.experts["b"].rows == 40
     assert audit.experts["b"].loss == approx(mixing([0, 1, 0]))
     assert audit.comparators["mean"].loss == approx(mixing(np.ones(3) / 3))
@@ -137,7 +141,7 @@ def test_the_default_recalibrates_experts_that_are_all_too_timid_or_too_bold(bol
 def test_copies_of_a_round_are_no_more_evidence_than_the_round():
     once = table(series=1)
     copies = pl.concat([once.with_columns(m=k) for k in range(8)])
-    alone, together = (combine(each, rule="convex").forecast for each in (once, copies))
+    alone, together = (combine(each, rule="convex", ignore="m").forecast for each in (once, copies))
     assert_allclose(together[: len(once)], alone, atol=0.02)
 
 
@@ -149,7 +153,8 @@ def test_every_layout_gives_the_same_forecasts(tmp_path):
     numbered = named.with_columns(pl.col("class", "y").replace_strict(CLASSES, [0, 1, 2]))
     ticked = frame.with_columns(pl.col("y").replace(0, None))
     named.write_csv(tmp_path / "named.csv")
-    for data in named, numbered, ticked, frame.cast({"y": bool}), tmp_path / "named.csv":
+    frame.cast({"y": bool}).write_csv(tmp_path / "truths.csv")
+    for data in named, numbered, ticked, frame.cast({"y": bool}), *tmp_path.iterdir():
         assert_allclose(combine(data).to_frame()["y", "forecast"], expected["y", "forecast"])
     long = named.unpivot(EXPERTS, index=[*keys, "y"]).drop_nulls()
     found = combine(long, model="variable", value="value").to_frame()
@@ -274,7 +279,7 @@ def test_the_command(tmp_path):
     roles = [f"--{name}={column}" for name, column in ROLES.items()]
     order = [f"--order={name}" for name in CLASSES]
     done = command("combine", "in.csv", "--target=y", "--loss=rps", *roles, *order, cwd=tmp_path)
-    assert f"{combine(table(), loss='rps', order=CLASSES).audit().loss / 32:.5g}" in done.stdout
+    assert f"{combine(table(), loss='rps', order=CLASSES).audit().loss / 32:.4g}" in done.stdout
 
 
 def test_compiled_code_agrees():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hannan.errors import InputError
 from hannan.losses.forecast import ABSOLUTE, ITSELF, LOG, PERCENTAGE, PINBALL, SQUARE
+from hannan.losses.pmf import PMF_NAMES
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ METRICS = {
         Metric("coverage", "coverage", ITSELF),
     )
 }
+# For losses that were worked out beforehand, each of which is its own distance from 0.
+OF_PMFS = {name: Metric(name, f"mean {name} loss", ABSOLUTE) for name in PMF_NAMES}
+OF_RUNS = OF_PMFS | METRICS
 _USUAL = {  # for one series, and for many
     SQUARE: ("rmse", "rmsse"),
     ABSOLUTE: ("mae", "mase"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hannan.inference.metrics import METRICS
+from hannan.inference.metrics import OF_RUNS
 from hannan.inference.verdict import Verdict, Versus
 from hannan.report.certainty import TOO_FEW, direction, score_text, weighing
 from hannan.report.words import counted, expert_name, in_a_list, relative, standing
@@ -62,15 +62,15 @@ def interval(versus: Versus) -> str:
 
 
 def label(verdict: Verdict) -> str:
-    return METRICS[verdict.metric].label
+    return OF_RUNS[verdict.metric].label
 
 
 def score(verdict: Verdict, value: float) -> str:
-    return score_text(METRICS[verdict.metric], value)
+    return score_text(OF_RUNS[verdict.metric], value)
 
 
 def notes(verdict: Verdict) -> Iterable[str]:
-    yield from weighing(METRICS[verdict.metric], verdict.series, verdict.unscaled_series)
+    yield from weighing(OF_RUNS[verdict.metric], verdict.series, verdict.unscaled_series)
     best = verdict.against["best_expert"]
     text = f"The {rival('best_expert', verdict)} is picked in hindsight"
     if best.rows < verdict.against["mean"].rows:

@@ -13,6 +13,8 @@ from hannan.tables.keys import number_keys, read_key
 from hannan.tables.table import Table
 from hannan.tasks.batch import Classes
 
+_TRUTHS = ["true", "false"]
+
 
 def classes_among(ids: pl.DataFrame | None, name: str | None, rank: Ints | None) -> Classes | None:
     """Each row's class, which is one of its ids, and what the other ids make of it."""
@@ -52,7 +54,10 @@ def with_indicator(table: Table, target: str, pmf: str) -> Table:
     if unreadable[:, 0].any():
         names = read_key(table, target).cast(pl.String)
         is_told = table.text(target).is_not_null() | names.is_in(classes.unique().implode())
-        hits = pl.select(pl.when(is_told).then(names == classes)).to_series().cast(pl.Float64)
+        truths = table.text(target).str.to_lowercase()
+        is_ticked = truths.is_in(_TRUTHS).all() and not classes.str.to_lowercase().is_in(_TRUTHS).any()
+        found = truths == "true" if is_ticked else names == classes
+        hits = pl.select(pl.when(is_told).then(found)).to_series().cast(pl.Float64)
     elif np.isnan(numbered).any() or np.isin(said[~np.isnan(said)], (0, 1)).all():
         return table
     else:

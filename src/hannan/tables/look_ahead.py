@@ -58,7 +58,7 @@ class PlannedRun:
 
     def refuse_look_ahead(self, unused: Sequence[str]) -> None:
         roles = self.roles
-        keys = [name for name in (*roles.by, *roles.id) if name not in roles.ignore]
+        keys = [name for name in (*roles.by, *roles.id) if name not in (*roles.ignore, roles.pmf)]
         undeclared = not (roles.known_at or roles.horizon)
         telling = telling_columns(self.table, roles.time, [*unused, *keys * undeclared])
         for name in telling:

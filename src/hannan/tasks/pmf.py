@@ -8,6 +8,8 @@ import numpy as np
 
 from hannan.arrays import Floats, read_only
 from hannan.errors import InputError
+from hannan.inference.metrics import OF_PMFS
+from hannan.inference.verdict import Rivalry
 from hannan.learners.base import ExpertRule
 from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.losses.pmf import PMF_NAMES
@@ -23,6 +25,7 @@ from hannan.regret.running import Payments
 from hannan.regret.scored import Scored
 from hannan.tasks.batch import NO_ROWS, Batch, Outputs
 from hannan.tasks.combine import Combine
+from hannan.tasks.contest import Contest
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.pmf_method import PmfMethod
 from hannan.tasks.pmf_rows import Outcomes
@@ -95,6 +98,7 @@ class CombinePmf(Combine):
         found = replace(found, audit=_by_outcome(found.audit, scored))
         if not len(scored.rows):
             return found
+        found = replace(found, rivalry=self._rivalry(outcomes, outputs.forecasts))
         found = self._with_claim(found, outcomes, scored, outputs, asked)
         if batch.revised is None or batch.outcomes is None:
             return found
@@ -152,6 +156,14 @@ class CombinePmf(Combine):
         charges = outcomes.charges(predictions, self.method.on_gradient)
         paid = outcomes.losses(issued[:, None])[:, 0]
         return Scoring(ForecastLoss(ITSELF), replace(outcomes.batch, inputs=charges)).scored(paid)
+
+    def _rivalry(self, outcomes: Outcomes, forecasts: Floats) -> Rivalry:
+        theirs = outcomes.losses(outcomes.experts)
+        others = outcomes.losses(np.column_stack([outcomes.mean, outcomes.median, forecasts]))
+        batch = replace(outcomes.batch, outcomes=0 * outcomes.batch.scored_outcomes, revised=None)
+        run, metric = len(batch.names) + 2, OF_PMFS[self.loss_name]
+        contest = Contest(batch, self.loss, theirs, others, [run], metric)
+        return Rivalry(batch.names, contest.sheet(contest.steps(~np.isnan(others[:, -1]))))
 
     def _with_losses(
         self, record: Learned, outcomes: Outcomes, forecasts: Floats, scored: Scored

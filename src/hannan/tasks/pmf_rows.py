@@ -8,6 +8,7 @@ import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints, refuse
 from hannan.errors import CellError, InputError
+from hannan.inference.plain import mean_and_median
 from hannan.losses.pmf import LOG_SCORE, RANKED, PmfLoss, admit_pmfs
 from hannan.protocol.schedule import Timing
 from hannan.tasks.batch import Batch
@@ -62,14 +63,18 @@ class Outcomes:
 
     @cached_property
     def experts(self) -> Floats:
-        given = np.nan_to_num(self._rows.inputs)
-        return admit_pmfs(self._loss, given, lambda values: self.summed(values)[self.of_row])
+        return self._admitted(self._rows.inputs)
 
     @cached_property
     def mean(self) -> Floats:
         """Of the experts that are present."""
-        with np.errstate(invalid="ignore"):
-            return np.nansum(self.experts, axis=1) / (~np.isnan(self.experts)).sum(axis=1)
+        return mean_and_median(self.experts)[:, 0]
+
+    @cached_property
+    def median(self) -> Floats:
+        """Each class's, scaled to add up to 1. Where all are 0, the mean stands in."""
+        scaled = self._admitted(mean_and_median(self.experts)[:, 1:])[:, 0]
+        return np.where(np.isnan(scaled), self.mean, scaled)
 
     @cached_property
     def batch(self) -> Batch:
@@ -133,6 +138,10 @@ class Outcomes:
         counts = hit if self._loss.kind == LOG_SCORE else self.any(hit)
         return np.where(counts, self.terms(hit.astype(float)), np.nan)
 
+    def _admitted(self, pmfs: Floats) -> Floats:
+        given = np.nan_to_num(pmfs)
+        return admit_pmfs(self._loss, given, lambda values: self.summed(values)[self.of_row])
+
     def _happened(self, outcomes: Floats) -> Floats:
         """Its place among the outcome's classes."""
         hits, happened = np.flatnonzero(outcomes[self.order] == 1), np.full(len(self.sizes), np.nan)
@@ -147,7 +156,8 @@ class Outcomes:
         for row in np.flatnonzero(is_told & (hits != 1))[:1]:
             problem = (
                 f"{hits[row]:.0f} classes of this outcome happened, and there must be one; "
-                "the target is 1 for that class or is its name, and is empty until it is known"
+                "the target is 1 for that class or is its name, spelled alike, and is empty until "
+                "it is known"
             )
             raise CellError(int(row), None, problem)
 
