@@ -253,6 +253,18 @@ def test_a_corrected_outcome_is_relearned(job, tmp_path):
     assert later.audit().guarantee.verdict == "holds"
 
 
+def test_a_series_in_chunks_of_time_keeps_its_outcomes_whole(monkeypatch, tmp_path):
+    frame = table(rounds=30, series=1, cases=2)
+    frame.write_parquet(tmp_path / "in.parquet")
+    expected = combine(frame, by=None, ignore="s", rule="mlpoly")
+    monkeypatch.setattr("hannan.engine.partitions.memory_limits.CELLS_IN_MEMORY", 100)
+    monkeypatch.setattr("hannan.engine.partitions.sources.CELLS_TO_A_PARTITION", 8 * 50)
+    chunks = combine(tmp_path / "in.parquet", by=None, ignore="s", rule="mlpoly")
+    assert_allclose(chunks.forecast, expected.forecast)
+    assert "switching" not in chunks.audit().comparators  # which needs every row at once
+    assert chunks.audit().loss == approx(expected.audit().loss)
+
+
 def test_a_forecast_that_is_sent_again_still_adds_up(tmp_path):
     frame, job = table(rounds=6, series=1), {"state": tmp_path / "job.hannan", "delay": 2}
     frame = frame.with_columns(where(pl.col("t") >= 4, y=None))

@@ -132,7 +132,8 @@ class ClassifierEnsemble(_SizedByPickling, base.Ensemble[Any], base.Classifier):
 
     @property
     def _multiclass(self) -> bool:
-        return all(base.estimator.unwrap_estimator(model)._multiclass for model in self)
+        models: Iterable[Any] = map(base.estimator.unwrap_estimator, self)
+        return all(model._multiclass for model in models)
 
     @property
     def weights(self) -> list[float]:

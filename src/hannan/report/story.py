@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
-from hannan.inference.metrics import METRICS
+from hannan.inference.metrics import OF_RUNS
 from hannan.monitor.alarms import Alarm
 from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Comparator
@@ -105,7 +105,7 @@ class Story:
     def weighs_series_alike(self) -> bool:
         """Whether the answer is in a scaled metric, and so differs from the totals."""
         verdict = self.audit.verdict
-        return bool(verdict and verdict.series > 1 and METRICS[verdict.metric].scaled)
+        return bool(verdict and verdict.series > 1 and OF_RUNS[verdict.metric].scaled)
 
     @property
     def comparators(self) -> dict[str, Comparator]:

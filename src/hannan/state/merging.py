@@ -117,7 +117,7 @@ def _is_open(state: State, journal: Journal, rows: Ints, given: Flags) -> Flags:
     waiting = pl.DataFrame({"series": journal.series, "time": journal.time}).filter(is_open)
     rounds = np.zeros(len(is_open), np.int64)
     rounds[is_open] = waiting.select(pl.col("time").rank("dense").over("series"))["time"]
-    has_news = with_other_classes(state, journal.take(rows), given.any(axis=1))
+    has_news = with_other_classes(state, journal.take(rows), given.sum(axis=1) > 0)
     return is_open[rows] & (has_news | ~is_past | (rounds[rows] > delay))
 
 

@@ -55,7 +55,9 @@ def with_indicator(table: Table, target: str, pmf: str) -> Table:
         names = read_key(table, target).cast(pl.String)
         is_told = table.text(target).is_not_null() | names.is_in(classes.unique().implode())
         truths = table.text(target).str.to_lowercase()
-        is_ticked = truths.is_in(_TRUTHS).all() and not classes.str.to_lowercase().is_in(_TRUTHS).any()
+        is_ticked = (
+            truths.is_in(_TRUTHS).all() and not classes.str.to_lowercase().is_in(_TRUTHS).any()
+        )
         found = truths == "true" if is_ticked else names == classes
         hits = pl.select(pl.when(is_told).then(found)).to_series().cast(pl.Float64)
     elif np.isnan(numbered).any() or np.isin(said[~np.isnan(said)], (0, 1)).all():
