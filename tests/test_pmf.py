@@ -258,6 +258,7 @@ def test_a_series_in_chunks_of_time_keeps_its_outcomes_whole(monkeypatch, tmp_pa
     frame.write_parquet(tmp_path / "in.parquet")
     expected = combine(frame, by=None, ignore="s", rule="mlpoly")
     monkeypatch.setattr("hannan.engine.partitions.memory_limits.CELLS_IN_MEMORY", 100)
+    monkeypatch.setattr("hannan.engine.partitions.memory_limits.memory_limit", lambda: 0)
     monkeypatch.setattr("hannan.engine.partitions.sources.CELLS_TO_A_PARTITION", 8 * 50)
     chunks = combine(tmp_path / "in.parquet", by=None, ignore="s", rule="mlpoly")
     assert_allclose(chunks.forecast, expected.forecast)

@@ -20,7 +20,6 @@ from hannan.regret.claims import expert_claim, member_claim
 from hannan.regret.evidence import Replayed
 from hannan.regret.findings import Findings
 from hannan.regret.record import empty_record, with_counts, with_rows
-from hannan.regret.revisions import unless_revised
 from hannan.regret.running import Payments
 from hannan.regret.scored import Scored
 from hannan.tasks.batch import NO_ROWS, Batch, Outputs
@@ -99,10 +98,7 @@ class CombinePmf(Combine):
         if not len(scored.rows):
             return found
         found = replace(found, rivalry=self._rivalry(outcomes, outputs.forecasts))
-        found = self._with_claim(found, outcomes, scored, outputs, asked)
-        if batch.revised is None or batch.outcomes is None:
-            return found
-        return replace(found, claim=unless_revised(found.claim, batch.outcomes, batch.revised))
+        return self._on_revised(batch, self._with_claim(found, outcomes, scored, outputs, asked))
 
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]

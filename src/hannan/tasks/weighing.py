@@ -104,9 +104,7 @@ class Weighing(Resumable):
         asked = replace(asked, segments=asked.segments or self.restarts)
         claiming = partial(self._claim, batch, outputs, asked)
         found = Scoring(self.loss, batch).findings(outputs.forecasts, asked, claiming)
-        if batch.revised is None or batch.outcomes is None:
-            return found
-        return replace(found, claim=unless_revised(found.claim, batch.outcomes, batch.revised))
+        return self._on_revised(batch, found)
 
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
@@ -128,6 +126,11 @@ class Weighing(Resumable):
     @property
     def member_prior(self) -> Floats:
         return self.method.rule.member_prior(self.method.pooled)
+
+    def _on_revised(self, batch: Batch, found: Findings) -> Findings:
+        if batch.revised is None or batch.outcomes is None:
+            return found
+        return replace(found, claim=unless_revised(found.claim, batch.outcomes, batch.revised))
 
     def _claim(
         self, batch: Batch, outputs: Outputs, asked: Questions, found: Findings, scored: Scored
