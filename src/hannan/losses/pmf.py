@@ -1,12 +1,15 @@
 """The losses that score probabilities over classes against the class that happened."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from hannan.arrays import Floats
 from hannan.compiling import part
 from hannan.errors import InputError
-from hannan.losses.forecast import LOG, SQUARE, ForecastLoss
+from hannan.losses.forecast import LEAST_PROBABILITY, LOG, SQUARE, ForecastLoss
 
 PMF_NAMES = ("log", "brier", "rps")
 LOG_SCORE, BRIER, RANKED = range(len(PMF_NAMES))
@@ -18,7 +21,6 @@ class PmfLoss(NamedTuple):
 
     The ranked probability score is the Brier score of the cumulative probabilities.
 
-    >>> import numpy as np
     >>> [round(float(PmfLoss(kind).of_pmf(np.array([0.2, 0.3, 0.5]), 2)), 3) for kind in range(3)]
     [0.693, 0.38, 0.29]
     """
@@ -51,6 +53,20 @@ def pmf_loss(name: str | None) -> PmfLoss:
     if name not in PMF_NAMES:
         raise InputError(f"with --pmf there is no {name} loss; choose from {', '.join(PMF_NAMES)}")
     return PmfLoss(PMF_NAMES.index(name))
+
+
+def admit_pmfs(loss: PmfLoss, given: Floats, total: Callable[[Floats], Floats]) -> Floats:
+    """Columns of pmfs, scaled to add up to 1 and kept from 0 where log loss would be infinite.
+
+    `total` adds up each row's outcome. An expert that gives nothing is absent, and gets NaN.
+    """
+    with np.errstate(invalid="ignore"):
+        pmfs = given / total(given)
+    if loss.kind != LOG_SCORE:
+        return pmfs
+    spare = np.maximum(pmfs - LEAST_PROBABILITY, 0)
+    floors = total(np.full((len(given), 1), LEAST_PROBABILITY))
+    return LEAST_PROBABILITY + spare * (1 - floors) / total(spare)
 
 
 def term_loss(loss: PmfLoss) -> ForecastLoss:

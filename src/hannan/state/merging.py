@@ -8,6 +8,7 @@ import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
 from hannan.state.changes import Changes
+from hannan.state.classes import refuse_other_classes, with_other_classes
 from hannan.state.journal import Journal
 from hannan.state.snapshot import DONE
 from hannan.state.state import State
@@ -35,6 +36,7 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     mine, again = places[is_known], table.take(is_known)
     before, journal = kept.take(mine), kept.followed_by(new)
     fresh = places[is_new] = len(kept.time) + np.arange(len(new.time))
+    refuse_other_classes(state, journal, places)
 
     # Outcomes. One that the checkpoint has learned is put on record, and can change no learner.
     told = again.has_outcome & ~_same(again.outcome, before.outcome)
@@ -115,7 +117,8 @@ def _is_open(state: State, journal: Journal, rows: Ints, given: Flags) -> Flags:
     waiting = pl.DataFrame({"series": journal.series, "time": journal.time}).filter(is_open)
     rounds = np.zeros(len(is_open), np.int64)
     rounds[is_open] = waiting.select(pl.col("time").rank("dense").over("series"))["time"]
-    return is_open[rows] & (given.any(axis=1) | ~is_past | (rounds[rows] > delay))
+    has_news = with_other_classes(state, journal.take(rows), given.sum(axis=1) > 0)
+    return is_open[rows] & (has_news | ~is_past | (rounds[rows] > delay))
 
 
 def _same(first: Floats, second: Floats) -> Flags:

@@ -91,8 +91,8 @@ class State:
             horizons_among(self.id_keys, self.settings.get("horizon"), journal.rank),
             journal.stated_error,
             known_series=len(self.pools),
-            has_series=bool(self.settings["by"]),
             classes=classes_among(self.id_keys, self.settings.get("pmf"), journal.rank),
+            has_series=bool(self.settings["by"]),
         )
 
     def untaught(self, task: Resumable, one: bool = False) -> Learned:

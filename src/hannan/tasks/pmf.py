@@ -8,6 +8,8 @@ import numpy as np
 
 from hannan.arrays import Floats, read_only
 from hannan.errors import InputError
+from hannan.inference.metrics import OF_PMFS
+from hannan.inference.verdict import Rivalry
 from hannan.learners.base import ExpertRule
 from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.losses.pmf import PMF_NAMES
@@ -18,11 +20,11 @@ from hannan.regret.claims import expert_claim, member_claim
 from hannan.regret.evidence import Replayed
 from hannan.regret.findings import Findings
 from hannan.regret.record import empty_record, with_counts, with_rows
-from hannan.regret.revisions import unless_revised
 from hannan.regret.running import Payments
 from hannan.regret.scored import Scored
 from hannan.tasks.batch import NO_ROWS, Batch, Outputs
 from hannan.tasks.combine import Combine
+from hannan.tasks.contest import Contest
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.pmf_method import PmfMethod
 from hannan.tasks.pmf_rows import Outcomes
@@ -95,10 +97,8 @@ class CombinePmf(Combine):
         found = replace(found, audit=_by_outcome(found.audit, scored))
         if not len(scored.rows):
             return found
-        found = self._with_claim(found, outcomes, scored, outputs, asked)
-        if batch.revised is None or batch.outcomes is None:
-            return found
-        return replace(found, claim=unless_revised(found.claim, batch.outcomes, batch.revised))
+        found = replace(found, rivalry=self._rivalry(outcomes, outputs.forecasts))
+        return self._on_revised(batch, self._with_claim(found, outcomes, scored, outputs, asked))
 
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
@@ -137,6 +137,13 @@ class CombinePmf(Combine):
     def audit_of(self, record: Learned, batch: Batch) -> Audit:
         return _without_median(super().audit_of(record, batch))
 
+    def watched_losses(self, batch: Batch, forecasts: Floats) -> dict[str, Floats]:
+        """Each outcome's count and losses, in the row of the class that happened."""
+        outcomes = self.outcomes(batch)
+        ours, mean = outcomes.losses(np.column_stack([forecasts, outcomes.mean]))[outcomes.of_row].T
+        hits = batch.scored_outcomes
+        return {"rows": hits, "mean": hits * mean, "ours": hits * ours}
+
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects
 
@@ -145,6 +152,14 @@ class CombinePmf(Combine):
         charges = outcomes.charges(predictions, self.method.on_gradient)
         paid = outcomes.losses(issued[:, None])[:, 0]
         return Scoring(ForecastLoss(ITSELF), replace(outcomes.batch, inputs=charges)).scored(paid)
+
+    def _rivalry(self, outcomes: Outcomes, forecasts: Floats) -> Rivalry:
+        theirs = outcomes.losses(outcomes.experts)
+        others = outcomes.losses(np.column_stack([outcomes.mean, outcomes.median, forecasts]))
+        batch = replace(outcomes.batch, outcomes=0 * outcomes.batch.scored_outcomes, revised=None)
+        run, metric = len(batch.names) + 2, OF_PMFS[self.loss_name]
+        contest = Contest(batch, self.loss, theirs, others, [run], metric)
+        return Rivalry(batch.names, contest.sheet(contest.steps(~np.isnan(others[:, -1]))))
 
     def _with_losses(
         self, record: Learned, outcomes: Outcomes, forecasts: Floats, scored: Scored
@@ -163,10 +178,7 @@ class CombinePmf(Combine):
     ) -> Findings:
         rule, audit, on_gradient = self.method.rule, found.audit, self.method.on_gradient
         if self.member_count and len(outputs.caches):
-            present = ~np.isnan(outcomes.experts)
-            with np.errstate(invalid="ignore"):
-                mean = np.nansum(outcomes.experts, axis=1) / present.sum(axis=1)
-            pmfs = np.column_stack([mean, outputs.caches[:, : self.member_count]])
+            pmfs = np.column_stack([outcomes.mean, outputs.caches[:, : self.member_count]])
             plain, members = np.hsplit(outcomes.losses(pmfs)[scored.rows], [1])
             beside_mean = scored._replace(experts=read_only(plain.copy()))
             claim, least = member_claim(self.member_prior, members.copy(), beside_mean)
