@@ -155,6 +155,11 @@ def test_a_state_or_parts_change_no_output(hub, run, tmp_path, option):
     np.testing.assert_allclose(*(pl.read_csv(file, columns=["value"]) for file in files))
 
 
+def test_the_main_output_may_be_a_pmf(hub, run):
+    alone = combine(hub, "activity", pmf=None)  # as the command passes it
+    assert alone.forecast.equals(run.outputs[PMF].forecast)
+
+
 def test_a_cdf_may_take_its_outcomes_from_oracle_output(hub, run):
     rows = run.outputs["cdf", "admissions"].to_frame()
     oracle = rows.select("target", "location", "target_end_date", "output_type_id").with_columns(

@@ -32,7 +32,7 @@ def for_each_hub_output(combine: Call) -> Call:
             return combine(data, target, **options)
         hub = open_hub(path, roles_of(target, reading), reading, options.get("delay", 0))
         main, *rest = hub.outputs
-        run = combine(hub.table(main), **_of_type(main) | options)
+        run = combine(hub.table(main), **options | _of_type(main))
         results, others, refused = run._results, {}, {}
         for output in rest:
             try:
