@@ -1,4 +1,5 @@
 from datetime import date
+from functools import partial
 from urllib.parse import quote
 
 import hubs
@@ -160,3 +161,24 @@ def test_a_later_round_may_add_task_ids(tmp_path):
     save(pl.read_csv(file).drop("age"), file)
     with pytest.raises(InputError, match=f"{file.name} has no column 'age'"):
         read(hub)
+
+
+def test_a_file_of_known_keys_is_read_as_any_other(tmp_path):
+    hub = build(tmp_path, [rounds(SATURDAYS[:1])], weekly())
+    high, low = sorted(hub.glob("model-output/*/*"))
+    header, *lines = low.read_text().splitlines()
+    sample = f"{SATURDAYS[0]},0,sample,s1,7"
+    high.write_text(f"{high.read_text()}{sample}\n")
+
+    def low_forecasts(*rows, **options):
+        low.write_text("\n".join([header, sample, *rows]))
+        opened = Hub(hub, Roles(), None, partial(read_table, **options))
+        return opened.table(opened.outputs[0]).cells["low"].fill_nan(None).to_list()
+
+    assert low_forecasts(*lines[::-1]) == [3.75, 6.25] * 3
+    assert low_forecasts(*lines, "# by hand") == [3.75, 6.25] * 3
+    assert low_forecasts(*lines, missing=["6.25"]) == [3.75, None] * 3
+    with pytest.raises(InputError, match="line 4, column 'value'"):
+        low_forecasts(lines[0], lines[1].replace("6.25", "inf"))
+    with pytest.raises(InputError, match=r"line 4.*line 3"):
+        low_forecasts(lines[0], lines[0])
