@@ -38,6 +38,14 @@ def combine(
         list[float] | None,
         options.option("LEVEL", "Add an interval that covers this share, such as 0.9. Repeatable."),
     ] = None,
+    pmf: Annotated[
+        str | None,
+        options.option("COL", "The forecasts are probabilities of the classes in this column."),
+    ] = None,
+    order: Annotated[
+        list[str] | None,
+        options.option("CLASS", "The classes from lowest to highest, for rps loss. Repeatable."),
+    ] = None,
     rule: options.Rule = "auto",
     gradient: Annotated[
         bool, typer.Option(help="Learn from the loss's gradient, or from the loss itself.")
@@ -68,6 +76,10 @@ def combine(
             "FILE|FOLDER", "Write a hub's model output: the latest round, or every round."
         ),
     ] = None,
+    whole: Annotated[
+        options.Columns,
+        options.option("TARGET", "Round this target in --hub-out to whole numbers. Repeatable."),
+    ] = None,
     weights: options.Weights = None,
     json: options.Json = None,
     report: options.Report = None,
@@ -81,6 +93,8 @@ def combine(
         loss=loss,
         quantile=options.level_or_column(quantile),
         interval=interval,
+        pmf=pmf,
+        order=order,
         pool=pool,
         context=context,
         rule=rule,

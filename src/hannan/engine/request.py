@@ -118,6 +118,7 @@ class ExpertRequest(Request):
         given, table = table, with_awaited_outcomes(table, roles, job)
         lacks_target = table is not given
         table, request = _with_unneeded_context(table, roles, job), self._pooling(roles.alike, job)
+        table, roles = self.prepared(table, roles)
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
             roles = replace(roles, model=None, value=None)
@@ -129,6 +130,10 @@ class ExpertRequest(Request):
         if lacks_target and not is_long:
             refuse_newcomers(given, roles, inputs, job)
         return inputs
+
+    def prepared(self, table: Table, roles: Roles) -> tuple[Table, Roles]:
+        """What the task needs done to a table, wide or long, before it is read."""
+        return table, roles
 
     def read_rows(self, table: Table, roles: Roles, job: Job | None) -> Inputs:
         level, known = self._level, job.names if job else []

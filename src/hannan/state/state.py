@@ -18,6 +18,7 @@ from hannan.state.forgotten import Forgotten
 from hannan.state.journal import NO_EDITS, Edits, Journal
 from hannan.state.settings import rooms_of
 from hannan.state.snapshot import AHEAD, DONE, Snapshot
+from hannan.tables.classes import classes_among
 from hannan.tables.groups import group_series
 from hannan.tables.horizons import horizons_among
 from hannan.tables.keys import number_keys
@@ -93,6 +94,7 @@ class State:
             journal.stated_error,
             Context(journal.context, rooms_of(self.settings)),
             known_series=len(self.pools),
+            classes=classes_among(self.id_keys, self.settings.get("pmf"), journal.rank),
             has_series=bool(self.settings["by"]),
         )
 

@@ -14,6 +14,14 @@ from hannan.tasks.context import Context
 NO_ROWS: Floats = np.empty((0, 0))
 
 
+class Classes(NamedTuple):
+    """Rows with one series, time and case are the classes of one outcome."""
+
+    cases: Ints
+    codes: Ints  # each row's place in `names`
+    names: Sequence[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """Rows in the order they were given."""
@@ -35,6 +43,7 @@ class Batch:
     known_series: int | None = None  # how many there are, if some may have no rows
     has_series: bool = False  # whether the table has keys for them, even if this part has one
     place: Sequence[int] = ()  # which partition and run it is, if it is not all that there is
+    classes: Classes | None = None  # if the inputs are probabilities of classes
 
     def __len__(self) -> int:
         return len(self.inputs)
