@@ -78,6 +78,28 @@ def test_crossed_quantiles_and_certain_probabilities_are_named():
     assert why.offset == {"probabilities kept off 0 and 1": pytest.approx(5e-7)}
 
 
+@pytest.mark.parametrize("pool", [None, "shop"])
+@pytest.mark.parametrize("rule", ["auto", "bayes"])
+def test_a_class_has_its_parts_and_its_record(tmp_path, rule, pool):
+    rows = [
+        (t, shop, name, 1.0 if t % 3 == k else None, a, b)
+        for t in range(12)
+        for shop in ("north", "south")
+        for k, (name, a, b) in enumerate([("x", 0.33, 0.8), ("y", 0.33, 0.2), ("z", 0.33, None)])
+    ]
+    frame = pl.DataFrame(rows, ["day", "shop", "kind", "y", "a", "b"], orient="row")
+    options = PANEL | {"pmf": "kind", "rule": rule, "pool": pool}
+    run = hannan.combine(frame, **options)
+    why = run.explain(-1, recent=3)
+    assert total(why) == pytest.approx(run.forecast[-1], rel=1e-9)
+    assert ("sharpened or flattened" in why.offset) == (rule == "auto")
+    assert (why.experts[1].forecast, why.experts[1].status) == (0, "used")
+    assert tuple(vars(why.experts[0].record).values()) == pytest.approx((3, np.log(3), 0))
+    hannan.combine(frame[:60], **options, state=tmp_path / "job", window=5)
+    later = hannan.combine(frame[60:], **options, state=tmp_path / "job", window=5)
+    np.testing.assert_allclose(numbers(later.explain(-1, recent=3)), numbers(why))
+
+
 @pytest.mark.parametrize(("value", "reason"), [(1e6, "far from"), (0.0, "next to nothing")])
 def test_it_says_who_was_set_aside_and_why(value, reason):
     frame = shops(WILD_DAY)

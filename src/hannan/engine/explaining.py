@@ -9,7 +9,6 @@ import polars as pl
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
 from hannan.learners.base import Reasons
-from hannan.losses.forecast import NAMES, admit_forecasts
 from hannan.names import loose_name
 from hannan.report.explanation import ExpertPart, Explanation, Interval, RecentRecord
 from hannan.report.words import Measure
@@ -59,9 +58,10 @@ class Explainer(NamedTuple):
         row = position(choice, len(batch), matches)
         remade, record = self._from_state(row, rounds) if self.trail else self._afresh(row, rounds)
         issued, said = self.outputs.issued[row].tolist(), batch.inputs[row]
+        said = np.where(np.isnan(said) & (remade.weights != 0), 0.0, said)  # a class left out
         terms = np.where(np.isnan(said), 0.0, remade.weights * said)
         ends = zip(task.intervals, issued[1::2], issued[2::2], strict=False)
-        *records, own_record = _records(record, Measure(NAMES[task.loss.kind]))
+        *records, own_record = _records(record, Measure(task.loss_name))
         experts = [
             ExpertPart(
                 name=name,
@@ -85,7 +85,7 @@ class Explainer(NamedTuple):
             outcome=_known(self._outcome(row)),
             experts=experts,
             offset=self._offset(row, remade, terms),
-            loss_name=NAMES[task.loss.kind],
+            loss_name=str(task.loss_name),
             recent_rounds=record.rounds,
             record=own_record,
             notes=list(remade.reasons.notes),
@@ -136,16 +136,12 @@ class Explainer(NamedTuple):
         return self._remake(learners, earlier, rows[:place].sum()), record
 
     def _remake(self, learners: Learners, earlier: Earlier, row: int) -> Remade:
-        if np.isnan(said := learners.batch.inputs[row]).all():
-            return Remade(np.nan, np.zeros(len(said)), Reasons())
         context = sorted(self.panel.roles.context, key=loose_name) if self.panel else []
         return remake(self.task, learners, earlier, row, context)
 
     def _offset(self, row: int, remade: Remade, terms: Floats) -> dict[str, float]:
         """The parts that take the weighted sum to the forecast as it was issued."""
-        said, forecast = self.batch.inputs[row : row + 1], self.outputs.forecasts[row]
-        moved = np.nansum(remade.weights * (admit_forecasts(self.task.loss, said) - said))
-        parts = {"probabilities kept off 0 and 1": moved, **remade.reasons.offset}
+        forecast, parts = self.outputs.forecasts[row], dict(remade.reasons.offset)
         parts[remade.reasons.rest] = remade.prediction - terms.sum() - sum(parts.values())
         parts[self.task.adjustment(self.batch)] = forecast - remade.prediction
         least = _ROUNDING * max(abs(forecast), np.abs(terms).max())

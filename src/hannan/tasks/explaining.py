@@ -15,9 +15,10 @@ from hannan.tasks.batch import NO_ROWS, Batch
 from hannan.tasks.combine import Combine
 from hannan.tasks.context import Context
 from hannan.tasks.learners import Learners
+from hannan.tasks.pmf import CombinePmf
 from hannan.tasks.prior import prior_weights
 from hannan.tasks.scoring import Scoring
-from hannan.tasks.task import Earlier
+from hannan.tasks.task import Earlier, Wanted
 
 
 class Remade(NamedTuple):
@@ -47,7 +48,7 @@ def excerpt(batch: Batch, series: Flags, rows: Flags) -> Batch:
     def of_rows(values: Any) -> Any:
         return values if values is None or rows.all() else values[rows]
 
-    timing, context = batch.timing, batch.context
+    timing, context, classes = batch.timing, batch.context, batch.classes
     codes = None if timing.series is None else (series.cumsum() - 1)[timing.series[rows]]
     time, known_at, rank = map(of_rows, (timing.time, timing.known_at, timing.rank))
     return Batch(
@@ -59,6 +60,8 @@ def excerpt(batch: Batch, series: Flags, rows: Flags) -> Batch:
         levels=None if batch.levels is None else batch.levels[series],
         context=context and Context(of_rows(context.values), context.rooms),
         known_series=int(series.sum()),
+        classes=classes
+        and classes._replace(cases=of_rows(classes.cases), codes=of_rows(classes.codes)),
     )
 
 
@@ -66,6 +69,8 @@ def remake(
     task: Combine, learners: Learners, earlier: Earlier, row: int, context: Sequence[str]
 ) -> Remade:
     """`learners` hold one pool, and `context` names the columns that the user asked for."""
+    if isinstance(task, CombinePmf):
+        return _remake_class(task, learners, earlier, row)
     batch, size = learners.batch, task.method.cache_size
     prior, rows = prior_weights(task.prior, batch.names), admit_forecasts(task.loss, batch.inputs)
     levels = [None] if batch.levels is None else np.unique(batch.levels)
@@ -79,10 +84,21 @@ def remake(
         cache[size - known.shape[1] :] = known[row]
     with np.errstate(all="ignore"):  # as in compiled code
         prediction = float(model.predict(rows[row], cache))
+        if np.isnan(prediction):
+            return Remade(prediction, weights, Reasons())
         model.emit(rows[row], weights)
-        return Remade(
-            prediction, weights, task.method.rule.reasons(model, rows[row], cache, context)
-        )
+        reasons = task.method.rule.reasons(model, rows[row], cache, context)
+    moved = {"probabilities kept off 0 and 1": np.nansum(weights * (rows[row] - batch.inputs[row]))}
+    return Remade(prediction, weights, reasons._replace(offset={**moved, **reasons.offset}))
+
+
+def _remake_class(task: CombinePmf, learners: Learners, earlier: Earlier, row: int) -> Remade:
+    """An expert that gives other classes of the outcome, but not this one, gives it 0."""
+    outputs, batch = task.predict(learners, earlier, Wanted(weights=True)), learners.batch
+    weights, admitted = outputs.weights[row], task.outcomes(batch).experts[row]
+    moved = np.nansum(weights * (admitted - np.nan_to_num(batch.inputs[row])))
+    reasons = Reasons({"probabilities made to add up to 1": moved}, "sharpened or flattened")
+    return Remade(float(outputs.predictions[row]), weights, reasons)
 
 
 def recent_record(task: Combine, batch: Batch, forecasts: Floats, row: int, most: int) -> Record:
@@ -92,16 +108,34 @@ def recent_record(task: Combine, batch: Batch, forecasts: Floats, row: int, most
     own, forecasts = excerpt(batch, series, mine), forecasts[mine]
     order = own.schedule.order if len(own.schedule.order) else np.arange(len(own))
     step = np.flatnonzero(order == mine[:row].sum())[0]
-    known = (own.due <= step) & ~np.isnan(own.scored_outcomes + forecasts)[order]
+    scored = ~np.isnan(own.scored_outcomes + forecasts)
+    if isinstance(task, CombinePmf):  # the classes that did not happen may be left empty
+        scored = task.outcomes(own).any(scored)
+    known = (own.due <= step) & scored[order]
     rounds = np.unique(own.rounds[known])[-most:]
-    rows = order[known & np.isin(own.rounds, rounds)]
+    rows = np.zeros(len(own), dtype=bool)
+    rows[order] = known & np.isin(own.rounds, rounds)
 
-    said = np.column_stack([admit_forecasts(task.loss, own.inputs[rows]), forecasts[rows]])
-    losses = errors = said - own.scored_outcomes[rows, None]
-    if len(rows):
-        loss = task.loss if own.levels is None else task.loss._replace(level=own.levels[0])
-        recent = Batch(own.names, own.inputs[rows], own.scored_outcomes[rows], Timing())
-        losses = row_losses(Scoring(loss, recent).scored(forecasts[rows]), said)
-    present = ~np.isnan(said)
+    if not rows.any():
+        losses = errors = np.empty((0, len(batch.names) + 1))
+    else:
+        recent = excerpt(own, np.ones(1, dtype=bool), rows)
+        losses, errors = _scores(task, recent, forecasts[rows], batch, row)
+    present = ~np.isnan(errors)
     totals = (each.sum(axis=0, where=present) for each in (losses, errors))
     return Record(len(rounds), present.sum(axis=0), *totals)
+
+
+def _scores(
+    task: Combine, recent: Batch, forecasts: Floats, batch: Batch, row: int
+) -> tuple[Floats, Floats]:
+    """Losses and errors by outcome. With classes, the errors are those for the row's own class."""
+    happened = np.nan_to_num(recent.scored_outcomes)[:, None]
+    if isinstance(task, CombinePmf) and batch.classes and recent.classes:
+        outcomes, is_same = task.outcomes(recent), recent.classes.codes == batch.classes.codes[row]
+        said = np.column_stack([outcomes.experts, forecasts])
+        return outcomes.losses(said), outcomes.summed(is_same[:, None] * (said - happened))
+    said = np.column_stack([admit_forecasts(task.loss, recent.inputs), forecasts])
+    loss = task.loss if recent.levels is None else task.loss._replace(level=recent.levels[0])
+    plain = Batch(recent.names, recent.inputs, recent.outcomes, Timing())
+    return row_losses(Scoring(loss, plain).scored(forecasts), said), said - happened
