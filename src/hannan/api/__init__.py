@@ -4,6 +4,7 @@ from hannan.api.allocate import AllocateRun, allocate
 from hannan.api.audit import audit
 from hannan.api.combine import CombineRun, combine
 from hannan.api.learn import LearnRun, learn
+from hannan.api.predicting import predict
 from hannan.api.repair import rename_expert, retire_expert, undo_state
 from hannan.api.run import Run
 from hannan.api.status import StateStatus, show_state
@@ -117,6 +118,7 @@ __all__ = [
     "minimize",
     "online_to_batch",
     "play",
+    "predict",
     "rename_expert",
     "retire_expert",
     "show_state",

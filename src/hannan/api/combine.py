@@ -6,9 +6,11 @@ from typing import Any, Unpack
 
 from hannan.api.run import ExpertRun
 from hannan.engine.execute import RunOptions, execute, for_reading
+from hannan.engine.future import Prediction
 from hannan.engine.opening import Names, as_names
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
+from hannan.engine.summing import open_sums
 from hannan.errors import InputError
 from hannan.learners.conformal import Levels, interval_levels
 from hannan.losses.forecast import ForecastLoss
@@ -42,6 +44,22 @@ class CombineRun(ExpertRun):
         """The upper end of the interval."""
         return self._interval_end("upper")
 
+    def predict(self, future: Any) -> Any:
+        """The forecasts that these rows would get at the end of the table. Nothing is learned.
+
+        `future` is a frame or a file with the table's keys and experts, and the result is its keys
+        and `forecast`. For a Nixtla frame it needs no `cutoff`. For arrays it is (rows, experts),
+        and the result is (rows,), or has the intervals' ends as further columns.
+
+        >>> combine([[10, 14], [11, 15]], [13.5, 15], rule="mlpoly").predict([[12, 16]])
+        array([16.])
+        """
+        found = self._predict(future)
+        return found.like_input(found.forecasts)
+
+    def _predict(self, future: Any, weighed: bool = False) -> Prediction:
+        return self._results.origin.past(self._results).predict(future, weighed)
+
     def _weights_layout(self) -> Layout:
         return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)
 
@@ -61,6 +79,7 @@ class _Request(ExpertRequest):
     gradient: bool
     interval: tuple[float, ...]
     prior: Prior
+    has_future = True
 
     @property
     def has_intervals(self) -> bool:
@@ -83,6 +102,7 @@ def combine(
     interval: Levels = None,
     delay: int = 0,
     pool: Names | None = None,
+    sums: Any = None,
     gradient: bool = True,
     prior: Prior = None,
     rate: float | None = None,
@@ -119,5 +139,6 @@ def combine(
         gradient=bool(gradient),
         interval=interval_levels(interval),
         prior=prior,
+        sums=open_sums(sums),
     )
     return CombineRun(execute(request, data, options))

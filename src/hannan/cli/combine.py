@@ -8,12 +8,13 @@ import typer
 
 import hannan
 from hannan.cli import options
+from hannan.cli.future import predict_from_state
 from hannan.cli.running import run_command
 
 
 def combine(
     context: typer.Context,
-    table: options.TableFile,
+    table: options.TableOrState = None,
     target: options.Target = None,
     time: options.Time = None,
     round: options.Round = None,
@@ -27,6 +28,8 @@ def combine(
         options.option("COL", "Series that differ only in this key learn together. Repeatable."),
     ] = None,
     id: options.Id = None,
+    sums: options.Sums = None,
+    future: options.Future = None,
     model: options.Model = None,
     value: options.Value = None,
     expert: options.Expert = None,
@@ -73,6 +76,9 @@ def combine(
     fail_on_alarm: options.FailOnAlarm = False,
 ) -> None:
     """Combine competing forecasts, from the past alone."""
+    if table is None:
+        predict_from_state(context.params)
+        return
     call = partial(
         hannan.combine,
         target=target,
@@ -81,6 +87,7 @@ def combine(
         quantile=options.level_or_column(quantile),
         interval=interval,
         pool=pool,
+        sums=sums,
         rule=rule,
         gradient=gradient,
         prior=options.prior_by_name(prior),

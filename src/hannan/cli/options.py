@@ -20,6 +20,10 @@ Columns = list[str] | None
 
 _TABLE = "A CSV, TSV, Parquet, Arrow, xlsx or JSON Lines file, a folder, or - for piped CSV."
 TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help=_TABLE)]
+TableOrState = Annotated[
+    Path | None,
+    typer.Argument(metavar="TABLE", help=f"{_TABLE} With --state and --future, none is needed."),
+]
 Target = Annotated[
     str | None, option("COL", "The column of outcomes. A Nixtla frame or a hub needs none.")
 ]
@@ -78,6 +82,12 @@ Withdraw = Annotated[
 ]
 AllowJump = Annotated[bool, flag("--allow-jump", "Confirm a time far beyond the state's present.")]
 DryRun = Annotated[bool, flag("--dry-run", "Write the outputs, and leave the state as it is.")]
+Sums = Annotated[
+    Path | None, option("FILE", "Make forecasts add up: the columns total and part, or an S_df.")
+]
+Future = Annotated[
+    Path | None, option("FILE", "Forecasts for rows to come. --out and --weights are then theirs.")
+]
 FailOnAlarm = Annotated[
     bool, flag("--fail-on-alarm", "Exit with 3 if there is an alarm, after writing everything.")
 ]

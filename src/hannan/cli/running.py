@@ -9,6 +9,7 @@ from typing import Any
 
 import typer
 
+from hannan.cli.future import announce, check_future, future_files
 from hannan.cli.waiting import showing_progress
 
 _OUTPUTS = "out", "weights", "json", "report", "hub_out"
@@ -28,6 +29,7 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
     if as_json:
         del paths["json"]
     _check(table, paths)
+    check_future(given, paths)
     shared = {name: given[name] for name in RunOptions.__annotations__ if name in given}
     shared["scratch"] = (
         given["scratch"] or ("out" in paths and paths["out"].resolve().parent) or None
@@ -47,8 +49,10 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
         run = call(table, **shared | ({"state": held} if held else {}), progress=progress)
         story = run._outline(run.audit(**asked))
         facts = _as_json(story) if given["json"] else ""
-        _write(table, paths, run, story.audit, asked, facts)
+        _write(table, paths, run, story.audit, asked, facts, given.get("future"))
     print(facts if as_json else summarise(story))
+    if given.get("future") and not as_json:
+        print(f"\n{announce(given)}")
     if story.alarms and given["fail_on_alarm"]:
         raise typer.Exit(_ALARMED)
 
@@ -74,7 +78,13 @@ def _check(table: Path, paths: dict[str, Path]) -> None:
 
 
 def _write(
-    table: Path, paths: dict[str, Path], run: Any, audit: Any, asked: dict[str, Any], facts: str
+    table: Path,
+    paths: dict[str, Path],
+    run: Any,
+    audit: Any,
+    asked: dict[str, Any],
+    facts: str,
+    future: Path | None,
 ) -> None:
     """Every file, or none."""
     from hannan.tables import write_outputs
@@ -82,7 +92,9 @@ def _write(
     from hannan.tables.layouts.hub.submission import prepare_submission
 
     files: dict[Path, Any] = {}
-    for name in paths.keys() & {"out", "weights"}:
+    if future:
+        files = future_files(run._predict(future, "weights" in paths), paths)
+    for name in () if future else paths.keys() & {"out", "weights"}:
         files[paths[name]] = run._content(paths[name], weights=name == "weights")
     if "json" in paths:
         files[paths["json"]] = facts + "\n"

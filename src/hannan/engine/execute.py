@@ -11,6 +11,7 @@ from hannan.engine.opening import TableOptions, is_table
 from hannan.engine.partitions.executor import run_in_partitions
 from hannan.engine.partitions.plan import Ahead
 from hannan.engine.partitions.sources import Scale, source_of
+from hannan.engine.pasts import Origin, slim
 from hannan.engine.request import Request
 from hannan.engine.results import Results
 from hannan.engine.visiting import Keeping
@@ -63,10 +64,17 @@ def execute(request: Request, data: Any, options: Mapping[str, Any]) -> Results:
         source = source_of(request, data, scale, keeping)
         if not isinstance(source, Inputs):
             asked = None if ahead.audit is None else Questions(**ahead.audit)
-            return run_in_partitions(source, scale, keeping, Ahead(ahead.weights, asked), progress)
-        if keeping and source.panel is None:
+            first = Ahead(ahead.weights, asked)
+            results: Results = run_in_partitions(source, scale, keeping, first, progress)
+        elif keeping and source.panel is None:
             raise InputError("a state needs a table with times; for arrays, save a live object")
-        return run_in_memory(source, Wanted(ahead.weights or ahead.report), keeping, progress)
+        else:
+            wanted = Wanted(ahead.weights or ahead.report)
+            results = run_in_memory(source, wanted, keeping, progress)
+    if request.has_future:
+        inputs = slim(source) if isinstance(source, Inputs) else None
+        results.origin = Origin(request, inputs, keeping.left[0] if keeping else None)
+    return results
 
 
 @dataclass(frozen=True)

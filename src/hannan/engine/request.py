@@ -10,6 +10,7 @@ import polars as pl
 from hannan.arrays import Floats, as_floats
 from hannan.engine.inputs import Inputs
 from hannan.engine.opening import TableOptions, is_table, open_layout, roles_of
+from hannan.engine.summing import with_sums
 from hannan.errors import InputError
 from hannan.losses.forecast import ForecastLoss, forecast_loss
 from hannan.names import loose_name
@@ -24,6 +25,7 @@ from hannan.tables.layouts.long import widen
 from hannan.tables.screening import refuse_non_forecasts
 from hannan.tables.stated_intervals import stated_errors, stated_intervals
 from hannan.tasks.batch import Batch
+from hannan.tasks.sums import Sums
 from hannan.tasks.task import Task
 
 
@@ -35,6 +37,8 @@ class Request(ABC):
     delay: int = 0
     pool: Sequence[str] = ()
     options: TableOptions = field(default_factory=TableOptions)  # its `by` includes the pool's keys
+    sums: Sums | None = None
+    has_future = False  # whether its run can `predict`
 
     def __post_init__(self) -> None:
         for name in self.options.keys() - TableOptions.__annotations__.keys():
@@ -49,6 +53,11 @@ class Request(ABC):
     def has_loose_columns(self) -> bool:
         """Whether anything was, so that the table cannot be cut up."""
         return self.has_own_outcomes
+
+    @property
+    def tied(self) -> list[str]:
+        """The keys across which series must stay in one partition."""
+        return [*self.pool, self.sums.key] if self.sums and self.sums.key else [*self.pool]
 
     @abstractmethod
     def read(self, data: Any, job: Job | None) -> Inputs: ...
@@ -103,7 +112,7 @@ class ExpertRequest(Request):
             batch = Batch(
                 range(values.shape[1]), values, self._outcomes(None), Timing(delay=self.delay)
             )
-            return self._inputs(batch, None, None)
+            return self._summed(self._inputs(batch, None, None), job)
 
         self._require_aligned(data)
         wants_target = self.has_outcomes and not self.has_own_outcomes
@@ -152,7 +161,7 @@ class ExpertRequest(Request):
             batch = replace(
                 batch, outcomes=reported, revised=outcomes, target_rows=rows_by_target(table)
             )
-        return self._inputs(batch, table, panel)
+        return self._summed(self._inputs(batch, table, panel), job)
 
     def settled(self, inputs: Inputs) -> tuple[Self, Roles, list[pl.Series]]:
         table, panel = inputs.table, inputs.panel
@@ -165,7 +174,8 @@ class ExpertRequest(Request):
             panel.roles, experts=panel.experts, ignore=[*ignored, *(c.name for c in of_hub)]
         )
         numbers = [*panel.forecasts.T, *table.try_numbers(ends)[0].T]
-        return self, roles, [*map(pl.Series, [*panel.experts, *ends], numbers), *of_hub]
+        request = replace(self, sums=getattr(inputs.task, "sums", None))
+        return request, roles, [*map(pl.Series, [*panel.experts, *ends], numbers), *of_hub]
 
     @property
     def has_intervals(self) -> bool:
@@ -181,6 +191,9 @@ class ExpertRequest(Request):
         if self.has_outcomes and panel is None:
             raise InputError("give the outcomes as well as the forecasts")
         return panel.outcomes if panel else None
+
+    def _summed(self, inputs: Inputs, job: Job | None) -> Inputs:
+        return with_sums(inputs, self.sums, job) if self.sums else inputs
 
     def _inputs(self, batch: Batch, table: Table | None, panel: Panel | None) -> Inputs:
         loss = forecast_loss(self.loss, self._level if batch.levels is None else 0.5)

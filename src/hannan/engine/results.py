@@ -33,6 +33,7 @@ class Results(ABC):
     retired: Sequence[Hashable] = ()
     overview: Overview
     has_offset: bool
+    origin: Any = None  # what it can go on to the future from
 
     @abstractmethod
     def frame(self, layout: Layout) -> Any:

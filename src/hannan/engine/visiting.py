@@ -1,9 +1,10 @@
 """The start and the end of a run on a state, which are the same for every executor."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hannan.errors import InputError, require_count
 from hannan.state.changes import Changes
@@ -17,6 +18,14 @@ from hannan.state.undo import REBUILD, before_run
 from hannan.tasks.task import Resumable, Task
 
 
+class Left(NamedTuple):
+    """The state after a run, whether or not it was saved."""
+
+    job: Job
+    partitions: Sequence[Partition]
+    path: Path
+
+
 @dataclass(frozen=True)
 class Keeping:
     """A held state, and what the user has said about this run on it."""
@@ -26,6 +35,7 @@ class Keeping:
     withdraw: bool = False
     allow_jump: bool = False
     dry_run: bool = False
+    left: list[Left] = field(default_factory=list)  # once the run has ended
 
     def __post_init__(self) -> None:
         if self.window is not None:
@@ -40,6 +50,8 @@ class Keeping:
     ) -> Visit:
         assert isinstance(task, Resumable)
         digest += " withdrawing" * self.withdraw
+        if "totals" in settings:
+            digest += " " + sha256(repr(settings["totals"]).encode()).hexdigest()
         retry = bool(self.file.job.runs) and self.file.job.runs[-1].digest == digest
         job = self.job.before_latest_run() if retry else self.job
         known = len(job.names)
@@ -68,6 +80,7 @@ class Keeping:
                 "send outcomes alone, leave those rows out"
             )
         job = visit.job.after(visit.digest, names, visit.known_names)
+        self.left.append(Left(job, partitions, self.file.path))
         if not (visit.retry or self.dry_run):
             self.file.replace(job, partitions, keeper)
         new = job.names[visit.known_names :] if visit.job.runs else []

@@ -76,6 +76,16 @@ class IntervalRecord:
 
 
 @dataclass(frozen=True)
+class SumsRecord:
+    """The projection's promise, checked on each cross-section that has all its outcomes."""
+
+    checked: int
+    violations: int  # in which the forecasts did not add up, or the weighted square loss rose
+    weighted_loss_before: float
+    weighted_loss_after: float
+
+
+@dataclass(frozen=True)
 class ShuffleTest:
     """What switching gains over the best expert, in the real order and in random ones."""
 
@@ -160,6 +170,7 @@ class Audit:
     quantiles: list[QuantileRecord] | None = None
     weighted_interval_score: float | None = None  # twice the mean pinball loss over several levels
     intervals: list[IntervalRecord] | None = None  # by rising level
+    sums: SumsRecord | None = None
     targets: dict[str, "Audit"] | None = None  # each by itself, if a hub has several
     lifetime: "Audit | None" = None  # if the run went on from a state; the guarantee is then its
 

@@ -1,7 +1,8 @@
 """Audits of different series, which add up to the audit of them all."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from operator import add
 from typing import Any, TypeVar
 
 from hannan.learners.claims import Claim
@@ -12,6 +13,7 @@ from hannan.regret.audit import (
     IntervalRecord,
     QuantileRecord,
     Questions,
+    SumsRecord,
     judge,
 )
 from hannan.regret.claims import both_claims
@@ -68,6 +70,7 @@ def _both_audits(first: Audit, second: Audit) -> Audit:
         quantiles=[quantiles[level] for level in sorted(quantiles)] or None,
         weighted_interval_score=None if scores == (None, None) else 2 * loss / rows,
         intervals=_either(_both_intervals, first.intervals, second.intervals),
+        sums=_either(_both_sums, first.sums, second.sums),
     )
 
 
@@ -98,6 +101,10 @@ def _both_quantiles(first: QuantileRecord, second: QuantileRecord) -> QuantileRe
 def _both_intervals(*sides: list[IntervalRecord]) -> list[IntervalRecord]:
     pairs = zip(*sides, strict=True)
     return [_averaged(first, second, "coverage", "mean_width", "score") for first, second in pairs]
+
+
+def _both_sums(first: SumsRecord, second: SumsRecord) -> SumsRecord:
+    return SumsRecord(*map(add, astuple(first), astuple(second)))
 
 
 def _averaged(first: Any, second: Any, *means: str) -> Any:

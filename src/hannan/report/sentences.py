@@ -50,7 +50,21 @@ def hindsight(overview: Overview) -> str:
     return f'Each "best" is chosen in hindsight{each}. Negative regret means this run did better.'
 
 
+def sums(audit: Audit) -> Iterable[str]:
+    if not (found := (audit.lifetime or audit).sums) or not found.checked:
+        return
+    if found.violations:
+        yield f"Sums: violated in {found.violations:,} of {found.checked:,} cross-sections."
+        return
+    before, after = figure(found.weighted_loss_before), figure(found.weighted_loss_after)
+    yield (
+        f"Sums: hold in all {found.checked:,} checked cross-sections. Making forecasts add up took "
+        f"their weighted square loss from {before} to {after}."
+    )
+
+
 def coverage(audit: Audit) -> Iterable[str]:
+    yield from sums(audit)
     if audit.weighted_interval_score is not None:
         yield f"Weighted interval score: {figure(audit.weighted_interval_score)}."
     if audit.quantiles:

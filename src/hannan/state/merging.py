@@ -26,7 +26,7 @@ class Merged(NamedTuple):
 
 def merge(state: State, table: Journal, withdraw: bool) -> Merged:
     """An empty cell erases nothing, but with `withdraw` an empty outcome takes back a known one."""
-    kept, pools = state.journal, state.pools
+    kept, pools = state.journal, state.ties
     settled, reached = state.reach_of(state.checkpoint), state.reach_of(state.head)
     places = kept.places_of(table)
     is_known = places >= 0

@@ -59,7 +59,7 @@ def resume(
 
     # The window moves before the table comes in, so that all that the table does can be undone.
     present, pools = state.present, state.pools
-    start = state.journal.window_start(present, pools, job.window)
+    start = state.journal.window_start(present, state.ties, job.window)
     state = Replay(task).to_the_window(Replay(task).to_the_present(state, present), present, start)
     before, expired = without_settled_rows(state, start)
     if not visit.allow_jump:
@@ -68,7 +68,7 @@ def resume(
     merged = merge(before, table, visit.withdraw)
     state, journal = merged.state, merged.state.journal
     present = journal.latest(journal.is_issued | (merged.to_issue & journal.has_inputs), pools)
-    start = journal.window_start(present, pools, job.window)
+    start = journal.window_start(present, state.ties, job.window)
     replay = Replay(task, merged.to_issue, progress)
     is_long = (merged.to_issue & (journal.time < start[journal.series])).any()
     if is_long:
@@ -176,9 +176,11 @@ def _for_table(
         weights = played("weights", len(state.names))
         weights[(places >= 0) & np.isnan(batch.inputs).all(axis=1)] = 0.0
     members = replay.task.member_count * from_the_start
+    notes = replay.played[0].outputs.projection.shape[1] if replay.played and from_the_start else 0
     return batch, Outputs(
         issued,
         played("predictions", 1)[:, 0] if from_the_start else issued[:, 0],
         played("caches", members) if members else NO_ROWS,
         weights,
+        played("projection", notes) if notes else NO_ROWS,
     )

@@ -1,6 +1,7 @@
 """The options that a state was made with, as plain data."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from hannan.tasks.allocate import Allocate
 from hannan.tasks.combine import Combine
 from hannan.tasks.learn import Learn, LinearMethod
 from hannan.tasks.method import Method
+from hannan.tasks.reconcile import Reconcile
 from hannan.tasks.rules import RULES, Rule
+from hannan.tasks.sums import Sums
 from hannan.tasks.task import Resumable
 
 
@@ -28,7 +31,10 @@ def task_of(settings: Mapping[str, Any]) -> Resumable:
         )
     loss = forecast_loss(settings["loss"], 0.5 if isinstance(level, str) else level)
     method = Method(rule_of(settings), loss, settings["gradient"], bool(settings["pool"]))
-    return Combine(rule_name=name, method=method, intervals=interval_levels(settings["interval"]))
+    combining: Any = Combine
+    if settings.get("sums"):
+        combining = partial(Reconcile, sums=Sums(settings["totals"], settings["sums"]))
+    return combining(rule_name=name, method=method, intervals=interval_levels(settings["interval"]))
 
 
 def rule_of(settings: Mapping[str, Any]) -> Rule:
@@ -56,8 +62,9 @@ def table_settings(roles: Roles, pool: Sequence[str], delay: int) -> dict[str, A
 
 
 def require_same(given: Mapping[str, Any], saved: Mapping[str, Any], path: Path) -> None:
-    for name, value in saved.items():
-        if given.get(name) != value:
+    """Only the totals may change, as products come and go."""
+    for name, value in ({"sums": None, **saved} if saved else {}).items():
+        if name != "totals" and given.get(name) != value:
             option = "--" + name.replace("_", "-")
             raise InputError(
                 f"{option} is {_shown(given.get(name))} in this run, but {_shown(value)} in "

@@ -51,6 +51,11 @@ class State:
         return group_series(self.series_keys, self.settings["pool"])
 
     @cached_property
+    def ties(self) -> Ints:
+        """A code for each series. Those that share one have one window, and are replayed as one."""
+        return 0 * self.pools if self.settings.get("sums") else self.pools
+
+    @cached_property
     def present(self) -> Ints:
         """For each series, the time of the latest forecast in its pool."""
         return self.journal.latest(self.journal.is_issued, self.pools)
@@ -89,6 +94,7 @@ class State:
             targets,
             horizons_among(self.id_keys, self.settings.get("horizon"), journal.rank),
             journal.stated_error,
+            series_keys=keys,
             known_series=len(self.pools),
         )
 

@@ -71,7 +71,8 @@ class Status:
         return cls(
             file=file,
             command=command,
-            options=job.settings | uneven,
+            options={name: each for name, each in job.settings.items() if name != "totals"}
+            | uneven,
             window=job.window,
             runs=job.runs[-1].number,
             undoable_runs=sum(run.number > found.settled_run for run in job.runs),

@@ -26,6 +26,7 @@ class Batch:
     targets: Ints | None = None  # rows with one code are quantiles of one outcome
     horizons: Ints | None = None  # each row's, if the table gives them within a series
     stated_errors: Floats | None = None  # what the experts' own intervals expect; NaN for nothing
+    series_keys: Any = None  # a frame with a row for each series, if some must add up
     sparse: Any = None  # a matrix of features, into which `inputs` then points
     audited: Floats | None = None  # forecasts that were made elsewhere
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from
@@ -83,6 +84,7 @@ class Outputs(NamedTuple):
     predictions: Floats  # the model's own number, before quantiles are put in order
     caches: Floats = NO_ROWS  # what it kept about each row, or the start of that
     weights: Floats = NO_ROWS
+    projection: Floats = NO_ROWS  # how each row was made to add up, if it was
 
     @property
     def forecasts(self) -> Floats:

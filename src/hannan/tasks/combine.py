@@ -25,26 +25,33 @@ class Combine(Weighing):
 
     @property
     def sizes(self) -> tuple[int, int]:
-        return len(self.columns(False)), self.method.cache_size + conformal.cache_size(
-            self.intervals
-        )
+        cached = self.forecast_cache_size + conformal.cache_size(self.intervals)
+        return len(self.columns(False)), cached
+
+    @property
+    def forecast_cache_size(self) -> int:
+        return self.method.cache_size
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"interval": conformal.as_setting(self.intervals)}
 
+    def point_forecasts(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
+        return super().predict(learners, earlier, wanted)
+
     def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
         if not self.intervals:
-            return super().predict(learners, earlier, wanted)
+            return self.point_forecasts(learners, earlier, wanted)
         batch, resumes, ends = learners.batch, len(earlier.predictions) > 0, 2 * len(self.intervals)
         tracker, size = (
             tracker_for(self.intervals, self.loss, batch),
             conformal.cache_size(self.intervals),
         )
-        own, noted = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
+        own, noted = (part.copy() for part in np.hsplit(earlier.caches, [self.forecast_cache_size]))
         noted = noted if resumes else np.empty((len(batch), ends))
-        outputs = super().predict(learners, earlier._replace(caches=own), wanted)
-        rows = tracker_rows(outputs.predictions, self.loss, batch)
-        detail = Detail(caches=noted, earlier=earlier.predictions)
+        outputs = self.point_forecasts(learners, earlier._replace(caches=own), wanted)
+        rows = tracker_rows(outputs.forecasts, self.loss, batch)
+        said = np.where(np.isinf(earlier.predictions), np.inf, rows[: len(earlier.predictions), 0])
+        detail = Detail(caches=noted, earlier=said)
         learners.quietly().run([tracker], rows, size, detail, "intervals")
         caches = np.hstack([own, noted]) if resumes else outputs.caches
         return outputs._replace(issued=np.hstack([outputs.issued, noted[:, :ends]]), caches=caches)

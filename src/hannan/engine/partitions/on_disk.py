@@ -39,6 +39,10 @@ class OnDisk(Results):
         self._audits: list[tuple[Questions, Audit]] = []
         self._weighed = False
 
+    @property
+    def plan(self) -> Plan:
+        return self._plan
+
     def run(self, ahead: Ahead, report: Callable[[float], None] | None = None) -> list[Done]:
         """Run every partition from the state that the first pass started from."""
         ahead, every = ahead._replace(weights=ahead.weights or self._weighed), list[Done]()

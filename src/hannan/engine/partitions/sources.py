@@ -88,7 +88,9 @@ def source_of(
         )
     may = must or not (scale.parts == 1 or request.has_loose_columns)
 
-    parquet = _parquet_at(data, request) if may else None
+    if is_dask and request.sums:
+        raise InputError("sums are checked against the whole table; give a frame or a file")
+    parquet = _parquet_at(data, request) if may and not request.sums else None
     large = parquet and parquet.rows * parquet.whole.empty.width > memory_limits.CELLS_IN_MEMORY
     if is_dask:
         source = _surveyed(_from_dask(data, request, workers, job), job)
