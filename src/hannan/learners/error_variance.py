@@ -1,6 +1,5 @@
 """What a series' past says about how far its forecast may be moved to make sums add up."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,28 +7,35 @@ import numpy as np
 from hannan.arrays import Floats
 from hannan.compiling import part, saved
 
-# Its totals, and a row's cache: discounted sums over past rows, and the negative outcomes so far.
-SQUARES, COUNT, NEGATIVES = range(3)
+# Its totals: discounted sums of e², 1, d² and d e, and the count of negative outcomes. Here e is
+# the outcome minus the forecast, and d the sum of its parts' forecasts minus the forecast.
+SQUARES, COUNT, GAPS, PRODUCTS, NEGATIVES = range(5)
+_GAP = 5  # a row's cache is the totals, and then its own d
+CACHE_SIZE = 6
 _KEPT = 0.98
 
 
 @part
 @saved("totals")
 class ErrorVariance(NamedTuple):
-    """A row is a forecast. A series learns this alone, even in a pool."""
+    """A row is a forecast and its d, which is 0 for a bottom series. It ignores any pool."""
 
     totals: Floats
 
     def predict(self, row: Floats, cache: Floats) -> float:
         for j in range(len(self.totals)):
             cache[j] = self.totals[j]
+        cache[_GAP] = row[1]
         return row[0]
 
     def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
-        self.totals[SQUARES] = _KEPT * self.totals[SQUARES] + math.pow(outcome - forecast, 2)
-        self.totals[COUNT] = _KEPT * self.totals[COUNT] + 1
+        totals, error, gap = self.totals, outcome - forecast, cache[_GAP]
+        totals[SQUARES] = _KEPT * totals[SQUARES] + error * error
+        totals[COUNT] = _KEPT * totals[COUNT] + 1
+        totals[GAPS] = _KEPT * totals[GAPS] + gap * gap
+        totals[PRODUCTS] = _KEPT * totals[PRODUCTS] + gap * error
         if outcome < 0:
-            self.totals[NEGATIVES] += 1
+            totals[NEGATIVES] += 1
 
     def emit(self, row: Floats, output: Floats) -> None:
         pass
@@ -47,4 +53,4 @@ class ErrorVariance(NamedTuple):
 
 
 def error_variance() -> ErrorVariance:
-    return ErrorVariance(np.zeros(3))
+    return ErrorVariance(np.zeros(_GAP))

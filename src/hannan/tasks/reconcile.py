@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Flags, Floats
-from hannan.learners.error_variance import COUNT, NEGATIVES, SQUARES, error_variance
+from hannan.learners.error_variance import (
+    CACHE_SIZE,
+    COUNT,
+    GAPS,
+    NEGATIVES,
+    PRODUCTS,
+    SQUARES,
+    error_variance,
+)
 from hannan.protocol.driver import Detail
 from hannan.reductions.pooling import Joined
 from hannan.regret.audit import Questions, SumsRecord
@@ -19,11 +27,11 @@ from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.sums import Block, Sums
 from hannan.tasks.task import Earlier, Wanted
 
-# A row's notes follow the rule's cache: the learner's three, and then what the projection did.
-_LEARNED = 3
-_VARIANCE, _FLOOR, _COHERENT, _FORECASTS = range(_LEARNED, NOTES := _LEARNED + 4)
+# A row's notes follow the rule's cache: the learner's, and then what the projection did.
+_VARIANCE, _FLOOR, _COHERENT, _FORECASTS = range(CACHE_SIZE, NOTES := CACHE_SIZE + 4)
 
-_LEAST_SHARE = 1e-4  # of its parts' variance that a total has, which keeps the solver quick
+_LEAST_SHARE = 0.01  # that a total and its parts each have, which also keeps the solver quick
+_SHARE_VARIANCE = 1 / 12  # before any outcome, as if it were uniform between 0 and 1
 _ROUNDING = 1e-9
 _RECORD = "record/sums"
 
@@ -46,17 +54,21 @@ class Reconcile(Combine):
         own, notes = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
         outputs = super().point_forecasts(learners, earlier._replace(caches=own), wanted)
         base, notes = outputs.predictions, notes if resumes else np.zeros((len(batch), NOTES))
-        learned = notes[:, :_LEARNED].copy()
-        detail = Detail(caches=learned, earlier=earlier.predictions)
-        learners.quietly().run([_learner(batch)], base[:, None], _LEARNED, detail, "sums")
-
         ahead = np.isinf(earlier.predictions) if resumes else np.ones(len(batch), dtype=bool)
+        blocks = list(self.sums.blocks(batch, ahead & ~np.isnan(base)))
+        learned, rows = notes[:, :CACHE_SIZE].copy(), np.column_stack([base, np.zeros(len(base))])
+        for block in blocks:
+            gaps = block.gaps(block.of(base))
+            rows[block.rows[block.totals][~np.isnan(gaps)], 1] = -gaps[~np.isnan(gaps)]
+        detail = Detail(caches=learned, earlier=earlier.predictions)
+        learners.quietly().run([_learner(batch)], rows, CACHE_SIZE, detail, "sums")
+
         is_signed = np.where(
             learned[:, COUNT] > 0, learned[:, NEGATIVES] > 0, ~(batch.inputs >= 0).any(axis=1)
         )
-        notes[:, :_LEARNED], notes[:, _FLOOR] = learned, np.where(is_signed, -np.inf, 0.0)
+        notes[:, :CACHE_SIZE], notes[:, _FLOOR] = learned, np.where(is_signed, -np.inf, 0.0)
         notes[ahead, _COHERENT] = base[ahead]
-        for block in self.sums.blocks(batch, ahead & ~np.isnan(base)):
+        for block in blocks:
             _project(block, base, notes)
         caches = np.hstack([own, notes]) if resumes else outputs.caches
         return outputs._replace(issued=notes[:, [_COHERENT]], caches=caches, projection=notes)
@@ -118,7 +130,9 @@ def _project(block: Block, forecasts: Floats, notes: Floats) -> None:
     base = np.nan_to_num(base)
     squares, counts = (given * block.of(notes[:, each], 0.0) for each in (SQUARES, COUNT))
     variances = _variances(np.abs(base), squares, counts) * given
-    variances[totals] = np.maximum(variances[totals], _LEAST_SHARE * block.summed(variances))
+    own, of_parts = variances[totals], block.summed(variances)
+    gaps, products = (block.of(notes[:, each], 0.0)[totals] for each in (GAPS, PRODUCTS))
+    variances[totals] = _against_parts(own, of_parts, gaps, products)
     parts = Projection(
         block.matrix,
         base[bottom],
@@ -147,6 +161,19 @@ def _variances(sizes: Floats, squares: Floats, counts: Floats) -> Floats:
     typical = np.sort(ratios, axis=0)[middle, np.arange(len(middle))]
     typical = np.where(has_erred.any(axis=0), typical, sizes.max(axis=0))
     return (squares + typical * sizes) / (counts + 1)
+
+
+def _against_parts(own: Floats, of_parts: Floats, gaps: Floats, products: Floats) -> Floats:
+    """A total's variance, set so that it moves as far towards its parts' sum as has paid so far.
+
+    Independent errors would give that share from the variances alone. But parts tend to err
+    together, so this is only the prior in a regression of the total's error on its gap.
+    """
+    with np.errstate(invalid="ignore"):
+        prior, weight = own / (own + of_parts), own / _SHARE_VARIANCE
+        share = (products + weight * prior) / (gaps + weight)
+    share = share.clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
+    return np.where((own > 0) & (of_parts > 0), of_parts * share / (1 - share), own)
 
 
 def _checked(
