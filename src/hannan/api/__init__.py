@@ -3,6 +3,7 @@
 from hannan.api.allocate import AllocateRun, allocate
 from hannan.api.audit import audit
 from hannan.api.combine import CombineRun, combine
+from hannan.api.compare import Comparison, compare
 from hannan.api.learn import LearnRun, learn
 from hannan.api.predicting import predict
 from hannan.api.repair import rename_expert, retire_expert, undo_state
@@ -76,6 +77,7 @@ __all__ = [
     "CoinBetting",
     "CombineRun",
     "Combiner",
+    "Comparison",
     "Convex",
     "ConvexLosses",
     "ConvexSet",
@@ -113,6 +115,7 @@ __all__ = [
     "allocate",
     "audit",
     "combine",
+    "compare",
     "estimate_density",
     "learn",
     "minimize",

@@ -5,6 +5,8 @@ from dataclasses import astuple, dataclass, replace
 from operator import add
 from typing import Any, TypeVar
 
+from hannan.inference.ranking import Scores
+from hannan.inference.verdict import Rivalry, Verdict
 from hannan.learners.claims import Claim
 from hannan.regret.audit import (
     Audit,
@@ -31,6 +33,8 @@ class Findings:
     claim: Claim | None = None
     sample: Sample | None = None
     lifetime: "Findings | None" = None  # of the job, if these rows are only its latest
+    rivalry: Rivalry | None = None
+    scores: Scores | None = None
 
     def __add__(self, other: "Findings") -> "Findings":
         goes_on = self.lifetime or other.lifetime
@@ -39,7 +43,13 @@ class Findings:
             _either(both_claims, self.claim, other.claim),
             _either(both_samples, self.sample, other.sample),
             (self.lifetime or self) + (other.lifetime or other) if goes_on else None,
+            _either(add, self.rivalry, other.rivalry),
+            _either(add, self.scores, other.scores),
         )
+
+    def as_latest_of(self, lifetime: "Findings") -> "Findings":
+        """A job is looked at after every run, which a test for one look does not allow."""
+        return replace(self, claim=None, rivalry=None, lifetime=lifetime)
 
     def conclude(self, asked: Questions) -> Audit:
         magnitude = sum(abs(record.loss) for record in self.audit.experts.values())
@@ -50,8 +60,15 @@ class Findings:
             if lifetime
             else judge(self.claim, self.audit.loss, self.audit.comparators, magnitude),
             lifetime=lifetime,
+            verdict=self._verdict(),
+            ranking=self.scores.conclude() if self.scores else None,
             shuffle_test=self.sample and shuffle_test(self.sample, asked),
         )
+
+    def _verdict(self) -> Verdict | None:
+        if self.rivalry is None:
+            return None
+        return self.rivalry.conclude(self.audit.comparators["best_expert"].expert)
 
 
 def _both_audits(first: Audit, second: Audit) -> Audit:

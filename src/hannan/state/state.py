@@ -96,6 +96,7 @@ class State:
             journal.stated_error,
             series_keys=keys,
             known_series=len(self.pools),
+            has_series=bool(self.settings["by"]),
         )
 
     def untaught(self, task: Resumable, one: bool = False) -> Learned:
