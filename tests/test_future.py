@@ -135,3 +135,25 @@ def test_the_command_writes_the_future_and_weights_that_give_it(tmp_path):
         assert_frame_equal(found[:, :2], future[:, :2])
         written.append(found)
     assert_frame_equal(*written)
+    refused = CliRunner().invoke(app, ["combine", *shared, "--rule=mlpoly", "--interval=0.8"])
+    assert "--interval is" in str(refused.exception) + refused.output
+
+
+def test_horizons_in_steps_and_times_with_a_zone():
+    table = shops(count=1, days=30, gaps=False).drop("region", "shop")
+    ahead = table.join(pl.DataFrame({"horizon": [1, 2]}), how="cross")
+    ahead = ahead.with_columns(
+        pl.col("a") + pl.col("horizon"), pl.when(pl.col("day") < 29).then("y")
+    )
+    options = {"target": "y", "time": "day", "horizon": "horizon", "rule": "mlpoly"}
+    found = hannan.combine(ahead[:-2], **options).predict(ahead[-2:].drop("y"))
+    assert_allclose(found["forecast"], hannan.combine(ahead, **options).forecast[-2:])
+
+    zoned = pl.col(pl.Date).cast(pl.Datetime("ns")).dt.replace_time_zone("Asia/Tokyo")
+    past, future, *_ = nixtla()
+    found = hannan.combine(past.with_columns(zoned), rule="mlpoly").predict(
+        future.with_columns(zoned)
+    )
+    assert_allclose(
+        found["forecast"], hannan.combine(past, rule="mlpoly").predict(future)["forecast"]
+    )

@@ -79,8 +79,9 @@ def test_the_audit_catches_a_wrong_projection(monkeypatch):
 
 
 def test_the_rules_bound_allows_for_what_the_projection_costs():
-    table = sales(days=3).with_columns(b="a", c="a")
-    table = table.with_columns(pl.when(item="all").then("y").otherwise(m).alias(m) for m in "abc")
+    table = sales(days=1).with_columns(y=pl.Series(S @ [1, 20, 5, 60]))
+    error = pl.when(item="n/tea").then(1).otherwise(0)  # a small part, which the others must follow
+    table = table.with_columns((pl.col("y") + error).alias(m) for m in "abc")
     own, run = (hannan.combine(table, **ROLES, sums=sums).audit() for sums in (None, SUMS))
     assert run.guarantee.verdict == "holds" and run.loss > own.loss
     assert run.guarantee.corrections == pytest.approx(run.loss - own.loss)
@@ -205,3 +206,14 @@ def test_tourism_adds_up_and_is_no_less_accurate():
         totals = added.join(frame, on=["unique_id", "ds"])
         assert_allclose(totals["added"], totals["forecast"], rtol=0, atol=1e-9)
         assert frame["forecast"].min() >= 0
+
+
+def test_a_job_takes_in_a_new_product(tmp_path):
+    table = sales(means=(0, 20, 5, 60)).filter((pl.col("item") != "n/tea") | (pl.col("day") > 37))
+    options, before = ROLES | {"state": tmp_path / "job"}, SUMS.filter(pl.col("part") != "n/tea")
+    hannan.combine(table.filter(pl.col("day") < 38), **options, sums=before)
+    run = hannan.combine(table.filter(pl.col("day") >= 38), **options, sums=SUMS)
+    assert_allclose(
+        run.forecast, hannan.combine(table, **ROLES, sums=SUMS).forecast[-16:], atol=1e-8
+    )
+    assert run.audit().lifetime.sums.violations == 0

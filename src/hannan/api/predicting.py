@@ -1,5 +1,7 @@
 """The next forecast from a saved state alone."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Unpack
 
 from hannan.api.combine import _Request
@@ -8,7 +10,8 @@ from hannan.engine.future import PastState, Prediction
 from hannan.engine.opening import TableOptions, as_names
 from hannan.engine.summing import open_sums
 from hannan.errors import InputError
-from hannan.state.settings import task_of
+from hannan.names import loose_name
+from hannan.state.settings import require_same, task_of
 from hannan.tables import Roles
 from hannan.tasks.combine import Combine
 from hannan.tasks.reconcile import Reconcile
@@ -27,12 +30,19 @@ def predict(future: Any, *, state: Place, sums: Any = None, **options: Unpack[Ta
 
 
 def predict_from_state(
-    future: Any, state: Place, sums: Any, options: TableOptions, weighed: bool = False
+    future: Any,
+    state: Place,
+    sums: Any,
+    options: TableOptions,
+    weighed: bool = False,
+    said: Mapping[str, Any] | None = None,
 ) -> Prediction:
+    """`said` has every option that the user gave."""
     with existing_state(state) as file:
         job, task, settings = file.job, task_of(file.job.settings), file.job.settings
         if not isinstance(task, Combine):
             raise InputError(f"{file.path} was not saved by hannan combine")
+        _refuse_others(said or options, settings, file.path)
         level = settings["quantile"]
         request = _Request(
             target=settings["target"] or [],
@@ -57,3 +67,11 @@ def predict_from_state(
         return PastState(request=request, roles=roles, names=names, **saved).predict(
             future, weighed
         )
+
+
+def _refuse_others(said: Mapping[str, Any], settings: Mapping[str, Any], path: Path) -> None:
+    """The state's options need not be repeated, but cannot be changed."""
+    for name in sorted(said.keys() & settings.keys() - {"sums"}):
+        given, saved = ({*map(loose_name, as_names(each[name]))} for each in (said, settings))
+        if not given <= saved:
+            require_same({name: said[name]}, {name: settings[name]}, path)

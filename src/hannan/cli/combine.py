@@ -74,7 +74,7 @@ def combine(
 ) -> None:
     """Combine competing forecasts, from the past alone."""
     if table is None:
-        predict_from_state(context.params)
+        predict_from_state(context)
         return
     call = partial(
         hannan.combine,

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import typer
+
 from hannan.errors import InputError
 from hannan.names import printable
 
@@ -28,11 +30,12 @@ def announce(given: dict[str, Any]) -> str:
     return printable(f"The forecasts for {given['future']} are in {given['out']}.")
 
 
-def predict_from_state(given: dict[str, Any]) -> None:
+def predict_from_state(context: typer.Context) -> None:
     from hannan.api import predicting
     from hannan.engine.opening import TableOptions
     from hannan.tables import check_outputs, write_outputs
 
+    given = context.params
     if not (given["state"] and given["future"]):
         raise InputError("give a TABLE, or else --state and --future for a saved job's forecast")
     for name in "json", "report", "hub_out":
@@ -43,5 +46,7 @@ def predict_from_state(given: dict[str, Any]) -> None:
     check_outputs([*paths.values()], [], Path(given["state"]))
     options: Any = {name: given[name] for name in TableOptions.__annotations__ if given.get(name)}
     asked = given["future"], given["state"], given["sums"], options, "weights" in paths
-    write_outputs(future_files(predicting.predict_from_state(*asked), paths))
+    defaults = {each.name: each.default for each in context.command.params}
+    said = {name: value for name, value in given.items() if value not in (defaults[name], ())}
+    write_outputs(future_files(predicting.predict_from_state(*asked, said), paths))
     print(announce(given))

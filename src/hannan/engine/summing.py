@@ -23,6 +23,8 @@ def open_sums(sums: Any) -> Sums | None:
         return of_summing_matrix(sums.row_labels, sums.col_labels, ones, "the sums")
     if not is_table(sums):
         raise InputError("the sums are a file or a frame, with the columns 'total' and 'part'")
+    if hasattr(sums, "iloc") and sums.index.inferred_type == "string":  # older releases' S_df
+        sums = sums.rename_axis("unique_id")
     table = open_table(sums, {})
     return read_sums(replace(table, source="the sums") if hasattr(sums, "columns") else table)
 

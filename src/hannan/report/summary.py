@@ -12,7 +12,8 @@ def summarise(story: Story) -> str:
     overview, audit = story.overview, story.audit
     lines = [*wrapped(*sentences.what_ran(overview, audit)), ""]
     if story.is_resumed:
-        lines += wrapped(*duty.comparison(overview, story.health), sentences.guarantee(audit))
+        lines += wrapped(*duty.comparison(overview, story.health), *sentences.sums(audit))
+        lines += wrapped(sentences.guarantee(audit))
     else:
         lines += [*_answer(story, audit.verdict), ""] if audit.verdict and not audit.targets else []
         lines += _against_comparators(story)

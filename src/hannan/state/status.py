@@ -70,11 +70,13 @@ class Status:
         weighs = isinstance(task, Weighing)
         command = "allocate" if isinstance(task, Allocate) else "combine" if weighs else "learn"
         uneven = {"prior": job.prior} if len(set(job.prior.values())) > 1 else {}
+        options = job.settings | uneven
+        if totals := options.pop("totals", None):
+            options["sums"] = f"({len(totals):,} totals)"
         return cls(
             file=file,
             command=command,
-            options={name: each for name, each in job.settings.items() if name != "totals"}
-            | uneven,
+            options=options,
             window=job.window,
             runs=job.runs[-1].number,
             undoable_runs=sum(run.number > found.settled_run for run in job.runs),

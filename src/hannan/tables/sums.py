@@ -29,7 +29,7 @@ def read_sums(table: Table) -> Sums:
     names, bottom = _names(table, key), [name for name in table.columns if name != key]
     if not bottom or not set(bottom) <= set(names):
         raise InputError(
-            f"{table.source} needs the columns 'total' and 'part', or else a column of series and "
+            f"{table.source}: give the columns 'total' and 'part', or else a column of series and "
             f"a column for each bottom one, as S_df has. Its columns are {listed(table.columns)}"
         )
     rows = []

@@ -53,7 +53,7 @@ class Combine(Weighing):
         said = np.where(np.isinf(earlier.predictions), np.inf, rows[: len(earlier.predictions), 0])
         detail = Detail(caches=noted, earlier=said)
         learners.quietly().run([tracker], rows, size, detail, "intervals")
-        caches = np.hstack([own, noted]) if resumes else outputs.caches
+        caches = np.hstack([outputs.caches, noted]) if resumes else outputs.caches
         return outputs._replace(issued=np.hstack([outputs.issued, noted[:, :ends]]), caches=caches)
 
     def untaught(self, learners: Learners) -> Learned:
