@@ -157,3 +157,18 @@ def test_horizons_in_steps_and_times_with_a_zone():
     assert_allclose(
         found["forecast"], hannan.combine(past, rule="mlpoly").predict(future)["forecast"]
     )
+
+
+def test_outcomes_may_have_been_given_beside_the_table_and_dated(tmp_path):
+    table = shops(count=1, days=20, gaps=False).drop("region", "shop")
+    table = table.with_columns(pl.col("day").cast(pl.Date), k=(pl.col("day") + 3).cast(pl.Date))
+    options = {"time": "day", "known_at": "k", "rule": "mlpoly"}
+    wanted, future = hannan.combine(table, "y", **options).forecast[-1], table[-1].drop("y", "k")
+    for state in None, tmp_path / "job":
+        run = hannan.combine(table[:-1].drop("y"), table["y"][:-1], **options, state=state)
+        assert run.predict(future)["forecast"].item() == pytest.approx(wanted)
+    run = hannan.combine(table, "y", **options)
+    with pytest.raises(InputError, match="row 0, column 'day': this is no row to come"):
+        run.predict(future)
+    with pytest.raises(InputError, match="column 'day': this is a number"):
+        run.predict(future.with_columns(day=99))

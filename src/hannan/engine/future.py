@@ -28,7 +28,7 @@ from hannan.tables import Roles, Table
 from hannan.tables.future import completed, with_experts
 from hannan.tables.layouts.long import widen
 from hannan.tables.shuffle import partition_of
-from hannan.tables.table import ROW
+from hannan.tables.table import ROW, is_text
 from hannan.tables.times import NEVER
 from hannan.tasks.batch import Batch
 from hannan.tasks.intervals import interval_columns
@@ -139,12 +139,15 @@ class PastTable(Past):
             table, roles, self.names, table.columns if options.get("expert") else self.skipped
         )
 
+    def _request_for(self, future: Table) -> ExpertRequest:
+        unknown = np.full(len(future), np.nan)
+        return (
+            replace(self.request, target=unknown) if self.request.has_own_outcomes else self.request
+        )
+
     def _read_alone(self, table: Table, roles: Roles) -> Inputs:
         """So that an error names the future's own cell."""
-        request = replace(self.request, sums=None)
-        if request.has_own_outcomes:
-            request = replace(request, target=np.full(len(table), np.nan))
-        inputs = request.read_rows(table, roles, None)
+        inputs = replace(self._request_for(table), sums=None).read_rows(table, roles, None)
         with inputs.naming_cells():
             inputs.task.check(inputs.batch)
         return inputs
@@ -209,20 +212,28 @@ def as_read(request: ExpertRequest, inputs: Inputs) -> tuple[ExpertRequest, Role
 
 def _appended(past: pl.DataFrame, future: pl.DataFrame, roles: Roles, table: Table) -> pl.DataFrame:
     """A row of the future takes the place of one with its keys that awaits its outcome."""
-    try:
-        cells = pl.concat([past, future], how="diagonal_relaxed")
-    except pl.exceptions.PolarsError:
-        kinds = (
-            f"{name!r} holds {kind}, but {past[name].dtype} in the run's table"
-            for name, kind in future.schema.items()
-            if name in past and kind != past[name].dtype
-        )
-        raise InputError(f"{table.source}: {'; '.join(kinds)}") from None
+    shared = [column for column in future if column.name in past]
+    future = future.drop(column.name for column in shared if not column.count())
+    for ours, theirs in ((past[c.name], c) for c in shared if c.count()):
+        if _kind(ours) != _kind(theirs) and not (is_text(ours) or is_text(theirs)):
+            problem = f"this is {_kind(theirs)}, but the run's table has {_kind(ours)} here"
+            raise table.error(0, theirs.name, problem)
+    cells = pl.concat([past, future], how="diagonal_relaxed")
     if not (roles.time and roles.target):
         return cells
     keys = {roles.time, *roles.time_parts, *roles.by, *roles.id, *filter(None, [roles.quantile])}
-    is_last = pl.struct(keys).is_last_distinct() | (pl.int_range(pl.len()) >= len(past))
-    return cells.filter(is_last | pl.col(roles.target).is_not_null())
+    is_replaced = ~cells.select(pl.struct(keys).is_last_distinct()).to_series()
+    for known in cells.filter(is_replaced & cells[roles.target].is_not_null()).head(1).to_dicts():
+        same = pl.all_horizontal(pl.col(key).eq_missing(known[key]) for key in keys)
+        problem = "this is no row to come: the run's table has its outcome"
+        table.refuse(cells[len(past) :].select(same).to_series().to_numpy(), roles.time, problem)
+    return cells.filter(~is_replaced)
+
+
+def _kind(column: pl.Series) -> str:
+    if zone := getattr(column.dtype, "time_zone", None):
+        return f"a time in {zone}"
+    return "a date or time" if column.dtype.is_temporal() else "a number"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,7 +256,7 @@ class PastState(PastTable):
         return np.concatenate(found), clock
 
     def forecast(self, partition: int, table: Table, roles: Roles, weighed: bool) -> InMemory:
-        job, request = self.job, self.request
+        job, request = self.job, self._request_for(table)
         state = state_of(self.states[partition], job, self.path)
         if request.sums and state:
             request = replace(request, sums=replace(request.sums, ended=_ended(state)))

@@ -132,7 +132,7 @@ def _project(block: Block, forecasts: Floats, notes: Floats) -> None:
     variances = _variances(np.abs(base), squares, counts) * given
     own, of_parts = variances[totals], block.summed(variances)
     gaps, products = (block.of(notes[:, each], 0.0)[totals] for each in (GAPS, PRODUCTS))
-    variances[totals] = _against_parts(own, of_parts, gaps, products)
+    variances[totals] = _against_parts(own, of_parts, gaps, products, counts[totals])
     parts = Projection(
         block.matrix,
         base[bottom],
@@ -163,14 +163,17 @@ def _variances(sizes: Floats, squares: Floats, counts: Floats) -> Floats:
     return (squares + typical * sizes) / (counts + 1)
 
 
-def _against_parts(own: Floats, of_parts: Floats, gaps: Floats, products: Floats) -> Floats:
+def _against_parts(
+    own: Floats, of_parts: Floats, gaps: Floats, products: Floats, counts: Floats
+) -> Floats:
     """A total's variance, set so that it moves as far towards its parts' sum as has paid so far.
 
-    Independent errors would give that share from the variances alone. But parts tend to err
-    together, so this is only the prior in a regression of the total's error on its gap.
+    Parts tend to err together, so their own variances would overrate their sum. The share comes
+    from a regression of the total's error on its gap, and its prior from the two's square errors.
     """
     with np.errstate(invalid="ignore"):
-        prior, weight = own / (own + of_parts), own / _SHARE_VARIANCE
+        of_sum = np.maximum(own + (gaps - 2 * products) / (counts + 1), 0)
+        prior, weight = own / (own + of_sum), own / _SHARE_VARIANCE
         share = (products + weight * prior) / (gaps + weight)
     share = share.clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
     return np.where((own > 0) & (of_parts > 0), of_parts * share / (1 - share), own)
