@@ -172,3 +172,15 @@ def test_outcomes_may_have_been_given_beside_the_table_and_dated(tmp_path):
         run.predict(future)
     with pytest.raises(InputError, match="column 'day': this is a number"):
         run.predict(future.with_columns(day=99))
+
+
+def test_probabilities_of_classes(tmp_path):
+    rng, options = np.random.default_rng(0), {"time": "day", "pmf": "class", "rule": "bayes"}
+    keys = {"day": np.arange(12).repeat(3), "class": [*"xyz"] * 12}
+    experts = {name: rng.dirichlet(np.ones(3), 12).ravel() for name in "ab"}
+    table = pl.DataFrame({**keys, "y": np.eye(3)[rng.integers(3, size=12)].ravel(), **experts})
+    wanted, future = hannan.combine(table, "y", **options).forecast[-3:], table[-3:].drop("y")
+    for state in None, tmp_path / "job":
+        run = hannan.combine(table[:-3], "y", **options, state=state)
+        assert_allclose(run.predict(future)["forecast"], wanted)
+    assert_allclose(hannan.predict(future, state=state)["forecast"], wanted)

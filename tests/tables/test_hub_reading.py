@@ -1,4 +1,5 @@
 from datetime import date
+from functools import partial
 from urllib.parse import quote
 
 import hubs
@@ -8,14 +9,15 @@ from hubs import DAY, SATURDAYS, WEEK, build, rounds, save, weekly
 
 import hannan
 from hannan.errors import InputError
-from hannan.tables import read_table, write_hub
-from hannan.tables.layouts.hub.reading import read_hub
+from hannan.tables import Roles, read_table, write_hub
+from hannan.tables.layouts.hub.reading import Hub
 from hannan.tables.layouts.hub.versions import REPORTED
 from hannan.tables.outputs import check_outputs
 
 
 def read(hub, lag=None):
-    return read_hub(hub, None, lag, read_table)[0]
+    opened = Hub(hub, Roles(), lag, read_table)
+    return opened.table(opened.outputs[0])
 
 
 @pytest.mark.parametrize(("seed", "lag"), [(0, None), (1, None), (2, None), (3, 10)])
@@ -47,7 +49,7 @@ def test_admin_json_may_name_the_folder_of_models(tmp_path):
     folder = (hub / "model-output").rename(hub / "forecasts")
     admin.write_text('{"model_output_dir": "forecasts"}')
     assert read(hub).cells.equals(usual)
-    with pytest.raises(InputError, match="one of the models combined"):
+    with pytest.raises(InputError, match="named team-model"):
         write_hub(hannan.combine(hub, rule="uniform"), hub, folder / "low")
     with pytest.raises(InputError, match="overwrite the input"):
         check_outputs([folder / "low" / "2024-01-06-low.csv"], [], hub)
@@ -159,3 +161,24 @@ def test_a_later_round_may_add_task_ids(tmp_path):
     save(pl.read_csv(file).drop("age"), file)
     with pytest.raises(InputError, match=f"{file.name} has no column 'age'"):
         read(hub)
+
+
+def test_a_file_of_known_keys_is_read_as_any_other(tmp_path):
+    hub = build(tmp_path, [rounds(SATURDAYS[:1])], weekly())
+    high, low = sorted(hub.glob("model-output/*/*"))
+    header, *lines = low.read_text().splitlines()
+    sample = f"{SATURDAYS[0]},0,sample,s1,7"
+    high.write_text(f"{high.read_text()}{sample}\n")
+
+    def low_forecasts(*rows, **options):
+        low.write_text("\n".join([header, sample, *rows]))
+        opened = Hub(hub, Roles(), None, partial(read_table, **options))
+        return opened.table(opened.outputs[0]).cells["low"].fill_nan(None).to_list()
+
+    assert low_forecasts(*lines[::-1]) == [3.75, 6.25] * 3
+    assert low_forecasts(*lines, "# by hand") == [3.75, 6.25] * 3
+    assert low_forecasts(*lines, missing=["6.25"]) == [3.75, None] * 3
+    with pytest.raises(InputError, match="line 4, column 'value'"):
+        low_forecasts(lines[0], lines[1].replace("6.25", "inf"))
+    with pytest.raises(InputError, match=r"line 4.*line 3"):
+        low_forecasts(lines[0], lines[0])

@@ -1,6 +1,7 @@
 """The next forecast from a saved state alone."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -8,15 +9,19 @@ from hannan.api.combine import _Request
 from hannan.api.repair import Place, existing_state
 from hannan.engine.future import PastState, Prediction
 from hannan.engine.opening import TableOptions, as_names
+from hannan.engine.pmf import PmfRequest
+from hannan.engine.request import ExpertRequest
 from hannan.engine.summing import open_sums
 from hannan.errors import InputError
 from hannan.names import loose_name
+from hannan.state.job import Job
 from hannan.state.settings import require_same, task_of
 from hannan.tables import Roles
 from hannan.tasks.combine import Combine
+from hannan.tasks.pmf import CombinePmf
 from hannan.tasks.reconcile import Reconcile
 
-_ROLES = "target", "time", "known_at", "horizon", "by", "id", "round"
+_ROLES = "target", "time", "known_at", "horizon", "by", "id", "round", "pmf"
 
 
 def predict(future: Any, *, state: Place, sums: Any = None, **options: Unpack[TableOptions]) -> Any:
@@ -39,25 +44,9 @@ def predict_from_state(
 ) -> Prediction:
     """`said` has every option that the user gave."""
     with existing_state(state) as file:
-        job, task, settings = file.job, task_of(file.job.settings), file.job.settings
-        if not isinstance(task, Combine):
-            raise InputError(f"{file.path} was not saved by hannan combine")
+        job, settings = file.job, file.job.settings
+        request, level = _request_of(job, file.path, sums, options), settings["quantile"]
         _refuse_others(said or options, settings, file.path)
-        level = settings["quantile"]
-        request = _Request(
-            target=settings["target"] or [],
-            delay=settings["delay"],
-            pool=settings["pool"],
-            options=options,
-            loss=settings["loss"],
-            quantile=level,
-            rule=task.method.rule,
-            rule_name=task.rule_name,
-            gradient=task.method.on_gradient,
-            interval=tuple(task.intervals),
-            prior=job.prior if any(weight != 1 for weight in job.prior.values()) else None,
-            sums=open_sums(sums) or (task.sums if isinstance(task, Reconcile) else None),
-        )
         roles = Roles(
             **{name: settings[name] for name in _ROLES if name in settings},
             quantile=level if isinstance(level, str) else None,
@@ -67,6 +56,29 @@ def predict_from_state(
         return PastState(request=request, roles=roles, names=names, **saved).predict(
             future, weighed
         )
+
+
+def _request_of(job: Job, path: Path, sums: Any, options: TableOptions) -> ExpertRequest:
+    settings, task = job.settings, task_of(job.settings)
+    prior = job.prior if any(weight != 1 for weight in job.prior.values()) else None
+    reading = {"target": settings["target"] or [], "options": options}
+    reading |= {name: settings[name] for name in ("delay", "pool")}
+    if isinstance(task, CombinePmf):
+        combining = replace(task, prior=prior)
+        return PmfRequest(pmf=settings["pmf"], combining=combining, sums=open_sums(sums), **reading)
+    if not isinstance(task, Combine):
+        raise InputError(f"{path} was not saved by hannan combine")
+    return _Request(
+        loss=settings["loss"],
+        quantile=settings["quantile"],
+        rule=task.method.rule,
+        rule_name=task.rule_name,
+        gradient=task.method.on_gradient,
+        interval=tuple(task.intervals),
+        prior=prior,
+        sums=open_sums(sums) or (task.sums if isinstance(task, Reconcile) else None),
+        **reading,
+    )
 
 
 def _refuse_others(said: Mapping[str, Any], settings: Mapping[str, Any], path: Path) -> None:

@@ -26,6 +26,7 @@ from hannan.state.resume import Visit
 from hannan.state.state import State
 from hannan.tables import Roles, Table
 from hannan.tables.future import completed, with_experts
+from hannan.tables.layouts.hub.reading import REPORTED, TARGET
 from hannan.tables.layouts.long import widen
 from hannan.tables.shuffle import partition_of
 from hannan.tables.table import ROW, is_text
@@ -101,6 +102,8 @@ class PastTable(Past):
     def predict(self, future: Any, weighed: bool = False) -> Prediction:
         if not is_table(future):
             raise InputError("this run read a table, so its future is a frame or a file too")
+        if {REPORTED, TARGET} & {*self.roles.ignore}:
+            raise InputError("a hub's next forecast is its latest round; write it with --hub-out")
         given = open_table(future, self.request.options | {"sheet": None})
         table, roles = self._completed(given)
         keys = self._read_alone(table, roles).panel.keys  # type: ignore[union-attr]

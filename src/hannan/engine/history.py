@@ -1,6 +1,8 @@
 """A step's rows as a report's figures need them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from hannan.tables import Panel
 from hannan.tables.keys import number_keys
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.learn import Learn
+from hannan.tasks.pmf import CombinePmf
+from hannan.tasks.pmf_rows import Outcomes
 from hannan.tasks.task import Task
 
 
@@ -35,7 +39,7 @@ def history_of(
         merged, keys = number_keys(others) if others else (np.zeros(keys.height, np.int64), None)
         series = merged[series]
     classes = task.columns(False)[1:] if isinstance(task, Learn) else []
-    return History(
+    history = History(
         clock=clock,
         steps=steps,
         ranks=np.zeros_like(series) if timing.rank is None else timing.rank,
@@ -55,4 +59,24 @@ def history_of(
         probabilities=np.column_stack([task.column(c, batch, outputs) for c in classes])
         if classes
         else None,
+    )
+    return _by_outcome(history, task.outcomes(batch)) if isinstance(task, CombinePmf) else history
+
+
+def _by_outcome(history: History, outcomes: Outcomes) -> History:
+    """One row for all the classes of an outcome."""
+    probabilities = np.full((len(outcomes.sizes), outcomes.sizes.max()), -np.inf)
+    is_class = np.arange(probabilities.shape[1]) < outcomes.sizes[:, None]
+    probabilities[is_class] = history.forecasts[outcomes.order]
+    firsts: dict[str, Any] = {
+        name: getattr(history, name)[outcomes.firsts]
+        for name in ("steps", "ranks", "series", "forecasts", "experts", "weights")
+    }
+    return replace(
+        history,
+        outcomes=outcomes.batch.scored_outcomes,
+        paid=history.paid._replace(rows=outcomes.of_row[history.paid.rows]),
+        offsets=None,
+        probabilities=probabilities,
+        **firsts,
     )

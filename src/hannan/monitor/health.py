@@ -13,6 +13,7 @@ from hannan.monitor.rounds import Rounds
 from hannan.monitor.signs import ABSENT, Sign, Signs
 from hannan.monitor.spells import WINDOW
 from hannan.monitor.watched import Watched
+from hannan.tasks.pmf import CombinePmf
 
 
 class Losses(NamedTuple):
@@ -155,6 +156,9 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
     elif issued.shape[1] > 1:  # a probability for each class
         ours = issued[rows]
     paid["mean"], paid["ours"] = (issued_losses(loss, each, outcomes) for each in (mean, ours))
+    if isinstance(watched.task, CombinePmf):
+        by_row = watched.task.watched_losses(batch, issued[:, 0])
+        paid = {name: values[rows] for name, values in by_row.items()}
     is_new = scored if watched.new_outcomes is None else scored & watched.new_outcomes[rows]
     for age, chosen in ("new", is_new), ("old", scored & ~is_new):
         for name, values in paid.items():

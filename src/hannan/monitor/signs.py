@@ -43,7 +43,7 @@ class Signs:
         self.new_inputs = rounds.any(watched.new_inputs)
         self.has_outcome = rounds.reduced(np.logical_or, ~np.isnan(self.outcomes))
         self.new_outcomes = rounds.any(watched.new_outcomes) & self.has_outcome
-        self._are_amounts = task.loss.kind != ITSELF
+        self._are_amounts = task.loss.kind != ITSELF and batch.classes is None
         if isinstance(task, Learn):  # it has no experts, so outcomes are held against its forecast
             self._are_amounts, self.experts = not task.method.classes, {}
             self._low = self._high = self.forecasts

@@ -24,6 +24,7 @@ def fill(name: str, story: Story, **more: Any) -> str:
         headline=(targets if audit.targets else answer).headline(story),
         verdict=verdict_grid(audit.verdict) if audit.verdict and not audit.targets else None,
         targets=targets.sections(story),
+        other_outputs=targets.other_sections(story),
         what_ran=list(sentences.what_ran(overview, audit)),
         comparators=comparator_grid(story) if audit.scored_rows else None,
         hindsight=sentences.hindsight(story),
