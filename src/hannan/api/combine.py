@@ -145,7 +145,9 @@ def combine(
         options["by"] = [*as_names(options.get("by")), *pooled]
     if pmf is not None:
         if quantile is not None or interval_levels(interval) or sums is not None:
-            raise InputError("probabilities of classes have no --quantile, --interval or --sums")
+            raise InputError(
+                "probabilities of classes have no --quantile or --interval, nor --sums"
+            )
         settings = {"rate": rate, "share": share, "penalty": penalty}
         method = pmf_method(rule, loss, bool(gradient), bool(pooled), **settings)
         task = CombinePmf(rule_name=str(rule), method=method, prior=prior, order=class_order(order))

@@ -61,7 +61,7 @@ def predict_from_state(
 def _request_of(job: Job, path: Path, sums: Any, options: TableOptions) -> ExpertRequest:
     settings, task = job.settings, task_of(job.settings)
     prior = job.prior if any(weight != 1 for weight in job.prior.values()) else None
-    reading = {"target": settings["target"] or [], "options": options}
+    reading: Any = {"target": settings["target"] or [], "options": options}
     reading |= {name: settings[name] for name in ("delay", "pool")}
     if isinstance(task, CombinePmf):
         combining = replace(task, prior=prior)
