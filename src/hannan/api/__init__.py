@@ -5,6 +5,7 @@ from hannan.api.audit import audit
 from hannan.api.combine import CombineRun, combine
 from hannan.api.compare import Comparison, compare
 from hannan.api.learn import LearnRun, learn
+from hannan.api.predicting import predict
 from hannan.api.repair import rename_expert, retire_expert, undo_state
 from hannan.api.run import Run
 from hannan.api.status import StateStatus, show_state
@@ -122,6 +123,7 @@ __all__ = [
     "minimize",
     "online_to_batch",
     "play",
+    "predict",
     "rename_expert",
     "retire_expert",
     "show_state",

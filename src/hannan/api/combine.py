@@ -9,10 +9,12 @@ from hannan.api.hub import for_each_hub_output
 from hannan.api.run import ExpertRun
 from hannan.engine.execute import RunOptions, execute, for_reading
 from hannan.engine.explaining import RowChoice
+from hannan.engine.future import Prediction
 from hannan.engine.opening import Names, as_names
 from hannan.engine.pmf import PmfRequest
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
+from hannan.engine.summing import open_sums
 from hannan.errors import InputError, require_count
 from hannan.learners.base import ContextRule
 from hannan.learners.conformal import Levels, interval_levels
@@ -65,6 +67,22 @@ class CombineRun(ExpertRun):
         require_count("recent", recent)
         return self._results.explain(row, recent)
 
+    def predict(self, future: Any) -> Any:
+        """The forecasts that these rows would get at the end of the table. Nothing is learned.
+
+        `future` is a frame or a file with the table's keys and experts, and the result is its keys
+        and `forecast`. For a Nixtla frame it needs no `cutoff`. For arrays it is (rows, experts),
+        and the result is (rows,), or has the intervals' ends as further columns.
+
+        >>> combine([[10, 14], [11, 15]], [13.5, 15], rule="mlpoly").predict([[12, 16]])
+        array([16.])
+        """
+        found = self._predict(future)
+        return found.like_input(found.forecasts)
+
+    def _predict(self, future: Any, weighed: bool = False) -> Prediction:
+        return self._results.origin.past(self._results).predict(future, weighed)
+
     @property
     def outputs(self) -> dict[Output, "CombineRun"]:
         """A hub's runs, by output type and target. The first is this one."""
@@ -90,6 +108,7 @@ class _Request(ExpertRequest):
     gradient: bool
     interval: tuple[float, ...]
     prior: Prior
+    has_future = True
 
     @property
     def reads_context(self) -> bool:
@@ -121,6 +140,7 @@ def combine(
     delay: int = 0,
     pool: Names | None = None,
     context: Names | None = None,
+    sums: Any = None,
     gradient: bool = True,
     prior: Prior = None,
     rate: float | None = None,
@@ -146,8 +166,10 @@ def combine(
     if pooled := as_names(pool):
         options["by"] = [*as_names(options.get("by")), *pooled]
     if pmf is not None:
-        if quantile is not None or interval_levels(interval):
-            raise InputError("probabilities of classes have no --quantile or --interval")
+        if quantile is not None or interval_levels(interval) or sums is not None or context:
+            raise InputError(
+                "probabilities of classes have no --quantile or --interval, nor --sums or --context"
+            )
         settings = {"rate": rate, "share": share, "penalty": penalty}
         method = pmf_method(rule, loss, bool(gradient), bool(pooled), **settings)
         task = CombinePmf(rule_name=str(rule), method=method, prior=prior, order=class_order(order))
@@ -169,5 +191,6 @@ def combine(
         gradient=bool(gradient),
         interval=interval_levels(interval),
         prior=prior,
+        sums=open_sums(sums),
     )
     return CombineRun(execute(request, data, options))

@@ -8,12 +8,13 @@ import typer
 
 import hannan
 from hannan.cli import options
+from hannan.cli.future import predict_from_state
 from hannan.cli.running import run_command
 
 
 def combine(
     command: typer.Context,
-    table: options.TableFile,
+    table: options.TableOrState = None,
     target: options.Target = None,
     time: options.Time = None,
     round: options.Round = None,
@@ -28,6 +29,8 @@ def combine(
         options.Columns,
         options.option("COL", "Known in advance, and may bear on the weights. Repeatable."),
     ] = None,
+    sums: options.Sums = None,
+    future: options.Future = None,
     model: options.Model = None,
     value: options.Value = None,
     expert: options.Expert = None,
@@ -86,6 +89,9 @@ def combine(
     fail_on_alarm: options.FailOnAlarm = False,
 ) -> None:
     """Combine competing forecasts, from the past alone."""
+    if table is None:
+        predict_from_state(command)
+        return
     call = partial(
         hannan.combine,
         target=target,
@@ -97,6 +103,7 @@ def combine(
         order=order,
         pool=pool,
         context=context,
+        sums=sums,
         rule=rule,
         gradient=gradient,
         prior=options.prior_by_name(prior),

@@ -9,6 +9,7 @@ from typing import Any
 
 import typer
 
+from hannan.cli.future import announce, check_future, future_files
 from hannan.cli.waiting import showing_progress
 from hannan.names import printable
 
@@ -28,6 +29,7 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
     paths = {name: Path(given[name]) for name in (*_OUTPUTS, "state") if given.get(name)}
     if as_json:
         del paths["json"]
+    check_future(given, paths)
     whole = given.get("whole") or ()
     _check(table, paths, whole)
     shared = {name: given[name] for name in RunOptions.__annotations__ if name in given}
@@ -49,8 +51,10 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
         run = call(table, **shared | ({"state": held} if held else {}), progress=progress)
         story = run._outline(run.audit(**asked))
         facts = _as_json(story) if given["json"] else ""
-        _write(table, paths, run, story.audit, asked, facts, whole)
+        _write(table, paths, run, story.audit, asked, facts, given.get("future"), whole)
     print(facts if as_json else summarise(story))
+    if given.get("future") and not as_json:
+        print(f"\n{announce(given)}")
     if story.alarms and given["fail_on_alarm"]:
         raise typer.Exit(_ALARMED)
 
@@ -90,6 +94,7 @@ def _write(
     audit: Any,
     asked: dict[str, Any],
     facts: str,
+    future: Path | None,
     whole: Sequence[str],
 ) -> None:
     """Every file, or none."""
@@ -98,7 +103,9 @@ def _write(
     from hannan.tables.layouts.hub.submission import prepare_submission
 
     files: dict[Path, Any] = {}
-    for name in paths.keys() & {"out", "weights"}:
+    if future:
+        files = future_files(run._predict(future, "weights" in paths), paths)
+    for name in () if future else paths.keys() & {"out", "weights"}:
         files[paths[name]] = run._content(paths[name], weights=name == "weights")
     if "json" in paths:
         files[paths["json"]] = facts + "\n"

@@ -24,6 +24,7 @@ from hannan.tasks.pmf_rows import Outcomes
 class PmfRequest(ExpertRequest):
     pmf: str  # the column of classes
     combining: CombinePmf
+    has_future = True
 
     def task(self, loss: ForecastLoss, batch: Batch) -> CombinePmf:
         return self.combining

@@ -10,6 +10,7 @@ import polars as pl
 from hannan.arrays import Floats, as_floats
 from hannan.engine.inputs import Inputs
 from hannan.engine.opening import TableOptions, is_table, open_layout, roles_of
+from hannan.engine.summing import with_sums
 from hannan.errors import InputError
 from hannan.losses.forecast import ForecastLoss, forecast_loss
 from hannan.names import loose_name
@@ -25,6 +26,7 @@ from hannan.tables.layouts.long import widen
 from hannan.tables.screening import refuse_non_forecasts
 from hannan.tables.stated_intervals import stated_errors, stated_intervals
 from hannan.tasks.batch import Batch
+from hannan.tasks.sums import Sums
 from hannan.tasks.task import Task
 
 
@@ -36,6 +38,8 @@ class Request(ABC):
     delay: int = 0
     pool: Sequence[str] = ()
     options: TableOptions = field(default_factory=TableOptions)  # its `by` includes the pool's keys
+    sums: Sums | None = None
+    has_future = False  # whether its run can `predict`
 
     def __post_init__(self) -> None:
         for name in self.options.keys() - TableOptions.__annotations__.keys():
@@ -50,6 +54,11 @@ class Request(ABC):
     def has_loose_columns(self) -> bool:
         """Whether anything was, so that the table cannot be cut up."""
         return self.has_own_outcomes
+
+    @property
+    def tied(self) -> list[str]:
+        """The keys across which series must stay in one partition."""
+        return [*self.pool, self.sums.key] if self.sums and self.sums.key else [*self.pool]
 
     @abstractmethod
     def read(self, data: Any, job: Job | None) -> Inputs: ...
@@ -110,7 +119,7 @@ class ExpertRequest(Request):
             batch = Batch(
                 range(values.shape[1]), values, self._outcomes(None), Timing(delay=self.delay)
             )
-            return self._inputs(batch, None, None)
+            return self._summed(self._inputs(batch, None, None), job)
 
         self._require_aligned(data)
         wants_target = self.has_outcomes and not self.has_own_outcomes
@@ -167,7 +176,7 @@ class ExpertRequest(Request):
             batch = replace(
                 batch, outcomes=reported, revised=outcomes, target_rows=rows_by_target(table)
             )
-        return self._inputs(batch, table, panel)
+        return self._summed(self._inputs(batch, table, panel), job)
 
     def settled(self, inputs: Inputs) -> tuple[Self, Roles, list[pl.Series]]:
         table, panel = inputs.table, inputs.panel
@@ -182,7 +191,11 @@ class ExpertRequest(Request):
         numbers = [*panel.forecasts.T, *table.try_numbers(ends)[0].T]
         context = [table.cells[name] for name in roles.context if name not in panel.keys]
         columns = [*map(pl.Series, [*panel.experts, *ends], numbers), *context, *of_hub]
-        return replace(self, pool=inputs.pool), roles, columns
+        return (
+            replace(self, pool=inputs.pool, sums=getattr(inputs.task, "sums", None)),
+            roles,
+            columns,
+        )
 
     def _pooling(self, alike: Sequence[str], job: Job | None) -> Self:
         """Pool as the layout offers, unless the user chose, or the job began without a pool."""
@@ -205,6 +218,9 @@ class ExpertRequest(Request):
         if self.has_outcomes and panel is None:
             raise InputError("give the outcomes as well as the forecasts")
         return panel.outcomes if panel else None
+
+    def _summed(self, inputs: Inputs, job: Job | None) -> Inputs:
+        return with_sums(inputs, self.sums, job) if self.sums else inputs
 
     def _inputs(self, batch: Batch, table: Table | None, panel: Panel | None) -> Inputs:
         if panel and panel.roles.by:

@@ -36,6 +36,7 @@ class Results(ABC):
     retired: Sequence[Hashable] = ()
     overview: Overview
     has_offset: bool
+    origin: Any = None  # what it can go on to the future from
     # Of a hub: which output this is, the others, and why any could not be combined.
     output = Output(QUANTILE)
     others: Mapping[Output, "Results"] = {}

@@ -1,6 +1,7 @@
 """The options that a state was made with, as plain data."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,9 @@ from hannan.tasks.learn import Learn, LinearMethod
 from hannan.tasks.method import Method
 from hannan.tasks.pmf import CombinePmf
 from hannan.tasks.pmf_method import pmf_method
+from hannan.tasks.reconcile import Reconcile
 from hannan.tasks.rules import RULES, Rule
+from hannan.tasks.sums import Sums
 from hannan.tasks.task import Resumable
 
 
@@ -37,7 +40,10 @@ def task_of(settings: Mapping[str, Any]) -> Resumable:
     loss = forecast_loss(settings["loss"], 0.5 if isinstance(level, str) else level)
     pooled, rooms = bool(settings["pool"]), rooms_of(settings)
     method = Method(rule_of(settings), loss, settings["gradient"], pooled, rooms)
-    return Combine(rule_name=name, method=method, intervals=interval_levels(settings["interval"]))
+    combining: Any = Combine
+    if settings.get("sums"):
+        combining = partial(Reconcile, sums=Sums(settings["totals"], settings["sums"]))
+    return combining(rule_name=name, method=method, intervals=interval_levels(settings["interval"]))
 
 
 def rooms_of(settings: Mapping[str, Any]) -> tuple[int, ...]:
@@ -75,8 +81,9 @@ def table_settings(roles: Roles, pool: Sequence[str], delay: int) -> dict[str, A
 
 
 def require_same(given: Mapping[str, Any], saved: Mapping[str, Any], path: Path) -> None:
-    for name, value in ({"context": None, **saved} if saved else {}).items():
-        if given.get(name) != value:
+    """Only the totals may change, as products come and go."""
+    for name, value in ({"sums": None, "context": None, **saved} if saved else {}).items():
+        if name != "totals" and given.get(name) != value:
             option = "--" + name.replace("_", "-")
             raise InputError(
                 f"{option} is {_shown(given.get(name))} in this run, but {_shown(value)} in "
