@@ -26,13 +26,19 @@ def members():
 
 def as_arrays(stream):
     rows, labels = zip(*stream, strict=True)
-    return np.array([list(row.values()) for row in rows], dtype=float), np.array(labels)
+    return np.array([[row[name] for name in sorted(row)] for row in rows], dtype=float), np.array(
+        labels
+    )
 
 
 @pytest.mark.parametrize("rule", ["auto", "ogd"])
 @pytest.mark.parametrize("kind", [OnlineRegressor, OnlineClassifier])
 def test_scikit_learns_checks(kind, rule):
-    check_estimator(kind(rule), on_skip=None)
+    reason = "one pass depends on the rows' order, which this check shuffles"
+    unmet = {
+        f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")
+    }
+    check_estimator(kind(rule), on_skip=None, expected_failed_checks=unmet)
 
 
 def test_batches_give_the_model_of_one_pass():

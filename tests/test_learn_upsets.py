@@ -8,9 +8,7 @@ from pytest import approx
 from scipy import sparse
 
 import hannan
-from hannan.learners.linear.features import Dense
-from hannan.losses.label import label_loss
-from hannan.reductions.linear import linear_ensemble
+from hannan.compiling import tier
 
 NUMBERS = [{"loss": "square"}, {"loss": "absolute"}, {"quantile": 0.9}]
 CLASSES = [{"classes": [0, 1]}, {"classes": [0, 1, 2]}]
@@ -92,7 +90,7 @@ def test_a_regressor_stays_near_its_own_constant_member(kind, options):
     for seed in range(3):
         (x, y), model, said = upset(kind, seed, rows=300), hannan.Regressor(**options), []
         for row, label in zip(x, y, strict=True):
-            said.append((model.predict(row), model._model.constant[0]))
+            said.append((model.predict(row), model._model.steady.constant[0]))
             model.update(label)
         ours, constant = (losses(each, y, options).sum() for each in np.transpose(said))
         assert ours < 2 * constant, seed
@@ -105,10 +103,8 @@ def test_units_sparse_rows_and_plain_python_change_nothing(kind):
     said = learned(x, y)
     assert_allclose(learned(x * 2.0 ** np.array([-40, 0, 30, 9]), y), said, atol=1e-6)
     assert_allclose(learned(sparse.csr_array(x), y), said, atol=1e-6)
-    model, plain = linear_ensemble(label_loss("square"), 4, 1), []
-    for row, label in zip(x, y, strict=True):
-        plain.append(model.infer(Dense(row)))
-        model.train(Dense(row), label)
+    with tier("python"):
+        plain = learned(x, y)
     assert_allclose(plain, said, rtol=1e-5, atol=1e-5)
 
 

@@ -25,7 +25,10 @@ LOSS, PRIOR = ForecastLoss(SQUARE), np.array([1.0, 2, 1, 3, 1])
 METHODS = {
     **{name: Method(kind(), LOSS, True) for name, kind in RULES.items()},
     **{f"{name} pooled": Method(kind(), LOSS, True, True) for name, kind in RULES.items()},
-    **{f"linear {name}": LinearMethod(name, LOSS, averages=True) for name in ("auto", "ogd")},
+    **{
+        f"linear {name}": LinearMethod(name, LOSS, averages=True)
+        for name in ("auto", "linear", "ogd")
+    },
     "linear auto classes": LinearMethod("auto", ForecastLoss(LOG), classes="abc"),
 }
 CASES = [*METHODS, "interval"]
@@ -35,7 +38,7 @@ def fresh(case):
     if case == "interval":
         return conformal.interval_tracker([0.8], LOSS, by_horizon=True), conformal.cache_size([0.8])
     if case.startswith("linear"):
-        return OnDense(METHODS[case].model(len(PRIOR))), 0
+        return OnDense(METHODS[case].model(len(PRIOR))), METHODS[case].cache_size
     return METHODS[case].forecaster(PRIOR.copy()), METHODS[case].cache_size
 
 

@@ -22,7 +22,7 @@ def learn(
         options.Columns,
         options.option("LABEL", "A class, in order. Repeatable. Default: those found.", "--class"),
     ] = None,
-    rule: Annotated[str, options.option("NAME", "auto (the default) or ogd.")] = "auto",
+    rule: Annotated[str, options.option("NAME", "auto (the default), linear or ogd.")] = "auto",
     rate: Annotated[float | None, options.option("X", "A fixed step for ogd.")] = None,
     feature: Annotated[
         options.Columns, options.option("COL", "A feature. Repeatable. Default: every column.")

@@ -20,8 +20,13 @@ class _SizedByPickling:
         return len(pickle.dumps(self))
 
 
+def _by_name(x: dict[Any, Any]) -> dict[Any, Any]:
+    """River wants the keys' order not to matter, and random features go by order of arrival."""
+    return {name: x[name] for name in sorted(x, key=str)}
+
+
 class Regressor(_SizedByPickling, base.Regressor):
-    """A linear model that needs no scaler. The options are those of `hannan.Regressor`.
+    """A model that follows drift and needs no scaler. The options are those of `hannan.Regressor`.
 
     >>> model = Regressor()
     >>> for size in [50, 80, 60, 100] * 10:
@@ -40,12 +45,12 @@ class Regressor(_SizedByPickling, base.Regressor):
         self.rule, self.loss, self.quantile, self.rate = rule, loss, quantile, rate
         self.learner = api.Regressor(rule, loss=loss, quantile=quantile, rate=rate)
 
-    def learn_one(self, x: dict[Any, Any], y: Any) -> None:
-        self.learner.predict(x)  # River may not have asked about this row, or not last
-        self.learner.update(y)
+    def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
+        self.learner.predict(_by_name(x))  # River may not have asked about this row, or not last
+        self.learner.update(y, weight=w)
 
     def predict_one(self, x: dict[Any, Any]) -> float:
-        return self.learner.predict(x)
+        return self.learner.predict(_by_name(x))
 
 
 class Classifier(_SizedByPickling, base.Classifier):
@@ -59,12 +64,12 @@ class Classifier(_SizedByPickling, base.Classifier):
     def _multiclass(self) -> bool:
         return True
 
-    def learn_one(self, x: dict[Any, Any], y: Any) -> None:
-        self.learner.predict(x)
-        self.learner.update(y)
+    def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
+        self.learner.predict(_by_name(x))
+        self.learner.update(y, weight=w)
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
-        return self.learner.predict_proba(x)
+        return self.learner.predict_proba(_by_name(x))
 
 
 class Ensemble(_SizedByPickling, base.Ensemble[Any], base.Regressor):

@@ -29,10 +29,12 @@ class _Estimator(BaseEstimator):
     def intercept_(self) -> Floats:
         return self._averaged().intercepts
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Start afresh, and learn from each row once, in order."""
         self.__dict__.pop("learner_", None)
-        return self.partial_fit(X, y)
+        if sample_weight is not None and not np.asarray(sample_weight).any():
+            raise InputError("every row's weight is zero, so there is nothing to fit")
+        return self.partial_fit(X, y, sample_weight=sample_weight)
 
     def predict(self, X: Any) -> Any:
         return self._averaged().predict(self._rows(X))
@@ -75,12 +77,12 @@ class OnlineRegressor(RegressorMixin, _Estimator):
     def coef_(self) -> Floats:
         return super().coef_[0]
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Go on with more rows."""
         is_first = not self.__sklearn_is_fitted__()
         X, y = validate_data(self, X, y, reset=is_first, y_numeric=True, **_ACCEPTED)
         learner = self._fresh() if is_first else self.learner_
-        learner.learn_many(X, y)
+        learner.learn_many(X, y, sample_weight)
         self.learner_ = learner
         return self
 
@@ -100,7 +102,7 @@ class OnlineClassifier(ClassifierMixin, _Estimator):
     def __init__(self, rule: str = "auto", *, rate: float | None = None) -> None:
         self.rule, self.rate = rule, rate
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Go on with more rows. The first call fixes the classes: `classes`, or else its labels."""
         is_first = not self.__sklearn_is_fitted__()
         X, y = validate_data(self, X, y, reset=is_first, **_ACCEPTED)
@@ -114,7 +116,7 @@ class OnlineClassifier(ClassifierMixin, _Estimator):
         learner = (
             Classifier(self.rule, classes=positions, rate=self.rate) if is_first else self.learner_
         )
-        learner.learn_many(X, known.searchsorted(y))
+        learner.learn_many(X, known.searchsorted(y), sample_weight)
         self.learner_, self.classes_ = learner, known
         return self
 

@@ -1,4 +1,4 @@
-"""The default for features: Fixed Share over a constant, a first-order and some Newton models."""
+"""A fit to all rows: Fixed Share over a constant, a first-order and some Newton models."""
 
 import math
 from typing import Any, NamedTuple
@@ -40,6 +40,7 @@ _PATIENCE = 4.0  # in typical losses: how far behind the constant a batch of row
     "weights",
     "gains",
     "totals",
+    "excess",
 )
 class LinearEnsemble(NamedTuple):
     loss: LabelLoss
@@ -53,6 +54,7 @@ class LinearEnsemble(NamedTuple):
     weights: Floats
     gains: Floats  # minus each member's loss since the latest refit
     totals: Floats
+    excess: Floats  # (1,) the rows' summed weights, less their count
     scores: Floats  # scratch: (members, outputs)
     members: Floats  # scratch: their predictions
     predictions: Floats  # scratch
@@ -74,12 +76,14 @@ class LinearEnsemble(NamedTuple):
             self.predictions[c] = total
         return self.loss.headline(self.predictions)
 
-    def train(self, row: Any, label: float) -> None:
-        label = self.tempered(label)
+    def fit_row(self, row: Any, label: float, weight: float) -> None:
+        """Learn a label that has been `tempered`."""
         for j in range(len(self.gains)):
-            self.gains[j] -= self.loss.cost(self.members[j], label)
+            self.gains[j] -= weight * self.loss.cost(self.members[j], label)
         self.totals[ROUNDS] += 1
+        self.excess[0] += weight - 1
         rounds, unit = self.totals[ROUNDS], self.usual_curvature()
+        mass = larger(rounds + self.excess[0], weight)
         self.diagonal.survey(row)
         grew = self.newton.frame.admit(row)
         if grew:
@@ -100,14 +104,14 @@ class LinearEnsemble(NamedTuple):
         first_order = self.members[DIAGONAL] if self.loss.classifies() else self.scores[DIAGONAL]
         for c in range(len(joint)):
             pull, curvature = self.quadratic(self.predictions, c, label, unit)
-            self.newton.add_quadratic(c, joint[c], pull, curvature)
+            self.newton.add_quadratic(c, joint[c], weight * pull, weight * curvature)
             pull, curvature = self.quadratic(first_order, c, label, unit)
-            self.diagonal.step(row, c, pull, curvature, unit)
-            pull = self.loss.pull(self.members[CONSTANT], c, label)
+            self.diagonal.step(row, c, weight * pull, weight * curvature, unit)
+            pull = weight * self.loss.pull(self.members[CONSTANT], c, label)
             if self.loss.loss.is_kinked():
-                self.constant[c] += pull / (unit * rounds**0.75)
+                self.constant[c] += pull / (unit * rounds**0.75) * (rounds / mass)
             else:
-                self.constant[c] += pull / (rounds + self.loss.classifies())
+                self.constant[c] += pull / (mass + self.loss.classifies())
         if rounds == 1 and not self.loss.classifies():  # exactly, however high the labels' level
             self.constant[0] = self.diagonal.intercepts[0, 0] = label
         retired = grew and self.newton.frame.width() == 0
@@ -133,7 +137,7 @@ class LinearEnsemble(NamedTuple):
         top = self.top
         for array in top.rounds, top.leak, top.rate, top.gap, top.lead, top.seen:
             clear(array)
-        for array in self.constant, self.gains, self.totals:
+        for array in self.constant, self.gains, self.totals, self.excess:
             clear(array)
         top.weigh(self.prior, self.weights)
         level = self.opening.median()  # for the forecasts that come before the next label
@@ -205,9 +209,6 @@ class LinearEnsemble(NamedTuple):
         for j in range(len(self.gains)):
             self.gains[j] = 0.0
 
-    def outputs(self, predictions: Floats) -> None:
-        copy(predictions, self.predictions)
-
     def _batch_model(self) -> tuple[Floats, Floats, Floats]:
         """The members' weighted average; and the value that stands for a missing feature."""
         first, second = self.diagonal._batch_model(), self.newton._batch_model()
@@ -243,6 +244,7 @@ def linear_ensemble(loss: LabelLoss, features: int, outputs: int) -> LinearEnsem
         weights=np.full(members, 1 / members),
         gains=np.zeros(members),
         totals=np.zeros(4),
+        excess=np.zeros(1),
         scores=np.zeros((members, outputs)),
         members=np.zeros((members, outputs)),
         predictions=np.zeros(outputs),

@@ -4,18 +4,42 @@ import math
 from typing import Any, NamedTuple, Protocol
 
 from hannan.arrays import LARGEST, Floats
-from hannan.compiling import part, saved
+from hannan.compiling import inline, part, saved
 from hannan.learners.linear.features import Dense, Sparse
 
 
 class Model(Protocol):
-    """`train` and `outputs` always follow `infer` on the same row."""
+    """`write_cache`, `train` and `outputs` always follow `infer` on the same row."""
 
     def infer(self, row: Any) -> float: ...
 
-    def train(self, row: Any, label: float) -> None: ...
+    def write_cache(self, cache: Floats) -> None: ...
+
+    def has_moved_on(self, cache: Floats) -> bool:
+        """Whether it has inferred or learned anything since it wrote this cache."""
+
+    def judge_members(self, cache: Floats, label: float, weight: float) -> None: ...
+
+    def train(self, row: Any, label: float, weight: float) -> None: ...
 
     def outputs(self, predictions: Floats) -> None: ...
+
+
+@inline
+def ask(model: Model, row: Any, cache: Floats) -> float:
+    answer = model.infer(row)
+    model.write_cache(cache)
+    return answer
+
+
+@inline
+def teach(
+    model: Model, row: Any, label: float, weight: float, cache: Floats, is_stale: bool
+) -> None:
+    if is_stale:
+        model.infer(row)
+    model.judge_members(cache, label, weight)
+    model.train(row, label, weight)
 
 
 @part
@@ -24,10 +48,10 @@ class OnDense(NamedTuple):
     model: Model
 
     def predict(self, row: Floats, cache: Floats) -> float:
-        return self.model.infer(Dense(row))
+        return ask(self.model, Dense(row), cache)
 
     def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
-        self.model.train(Dense(row), outcome)
+        teach(self.model, Dense(row), outcome, 1.0, cache, self.model.has_moved_on(cache))
 
     def emit(self, row: Floats, output: Floats) -> None:
         self.model.outputs(output)
@@ -46,10 +70,10 @@ class OnSparse(NamedTuple):
         features, huge = self.between(row), False
         for i in range(len(features.values)):
             huge |= abs(features.values[i]) > LARGEST
-        return math.inf if huge else self.model.infer(features)
+        return math.inf if huge else ask(self.model, features, cache)
 
     def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
-        self.model.train(self.between(row), outcome)
+        teach(self.model, self.between(row), outcome, 1.0, cache, self.model.has_moved_on(cache))
 
     def emit(self, row: Floats, output: Floats) -> None:
         self.model.outputs(output)

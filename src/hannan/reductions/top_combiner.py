@@ -7,7 +7,7 @@ import numpy as np
 
 from hannan.arrays import Floats
 from hannan.compiling import copy, part, saved
-from hannan.learners.hedge import exponential_weights, tuned_bound
+from hannan.learners.hedge import HedgeState, exponential_weights, tuned_bound
 from hannan.losses.forecast import ForecastLoss
 from hannan.reductions.mixture import Mixture
 
@@ -42,8 +42,12 @@ class TopCombiner(NamedTuple):
         self.mixture.learn(cache[:members], forecast, outcome, cache[:0])
 
 
+def top_rule(members: int) -> HedgeState:
+    return exponential_weights(members, None, share=0.0, boldness=_BOLDNESS)
+
+
 def top_combiner(loss: ForecastLoss, prior: Floats) -> TopCombiner:
-    rule = exponential_weights(len(prior), None, share=0.0, boldness=_BOLDNESS)
+    rule = top_rule(len(prior))
     return TopCombiner(Mixture(rule, loss, False, prior, *np.zeros((3, len(prior)))))
 
 

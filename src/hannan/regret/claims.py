@@ -33,6 +33,18 @@ class MemberTotals(NamedTuple):
     widest: Floats
     longest_wait: Floats  # in rows
 
+    @classmethod
+    def of(cls, losses: Floats, starts: Ints, heard: Ints) -> "MemberTotals":
+        """From the members' losses by scored row. `heard` is as in `Scored`."""
+        spreads = np.ptp(losses, axis=1)
+        so_far = np.cumsum(spreads)
+        overlaps = spreads * np.maximum(so_far[heard - 1] - so_far, 0)
+        waits = heard - np.arange(len(spreads)) - 1
+        return cls(
+            *(np.add.reduceat(each, starts) for each in (losses, spreads**2, overlaps)),
+            *(np.maximum.reduceat(each, starts) for each in (spreads, waits)),
+        )
+
 
 def makes_claim(rule: object) -> bool:
     return isinstance(rule, ExpertRule) and type(rule).claim is not ExpertRule.claim
@@ -78,14 +90,7 @@ def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim,
     """`members` holds their forecasts on the scored rows."""
     losses, plain = row_losses(scored, members), row_losses(scored, _plain_mean(scored))
     starts: Ints = np.unique(scored.bounds)[:-1]
-    spreads = np.ptp(losses, axis=1)
-    so_far = np.cumsum(spreads)
-    overlaps = spreads * np.maximum(so_far[scored.heard - 1] - so_far, 0)
-    waits = scored.heard - np.arange(len(spreads)) - 1
-    totals = MemberTotals(
-        *(np.add.reduceat(each, starts) for each in (losses, spreads**2, overlaps)),
-        *(np.maximum.reduceat(each, starts) for each in (spreads, waits)),
-    )
+    totals = MemberTotals.of(losses, starts, scored.heard)
     claim, least = claim_on_members(prior, totals, np.add.reduceat(plain[:, 0], starts))
     return replace(claim, rounding=_rounding(scored)), least
 
@@ -99,15 +104,18 @@ def claim_on_members(prior: Floats, totals: MemberTotals, plain: Floats) -> tupl
     best = np.minimum(totals.losses.min(axis=1), plain)
     screening = np.maximum(totals.losses[:, 0] - plain, 0).sum()
     bound = top_bound(prior, totals.squares, totals.overlaps, totals.widest) + screening
+    formula = "(1 + C / c) (½ √(c Σ s² + (2c + 8 + 8C) Σ s o) + S) + screening"
+    return Claim(formula, bound, member_assumptions(totals), "best_member"), float(best.sum())
+
+
+def member_assumptions(totals: MemberTotals) -> list[Assumption]:
     waiting = int(totals.longest_wait.max())
     wait = f"allowed for: at most {waiting:,} row{'s' * (waiting != 1)} before an outcome is known"
-    checked = [
+    return [
         measured("loss range", totals.widest.max(), "a row's members differ by at most"),
         Assumption("delay", True, wait, waiting),
         *underflow(totals.widest),
     ]
-    formula = "(1 + C / c) (½ √(c Σ s² + (2c + 8 + 8C) Σ s o) + S) + screening"
-    return Claim(formula, bound, checked, "best_member"), float(best.sum())
 
 
 def both_claims(first: Claim, second: Claim) -> Claim:

@@ -91,7 +91,8 @@ def guarantee(audit: Audit) -> str:
     if found.bound is None:
         return "Guarantee: none claimed."
     rival = rival_name(audit.comparator, audit)
-    rival += " (the plain mean is one)" if audit.comparator == "best_member" else ""
+    if audit.comparator == "best_member":
+        rival += f" ({'the plain mean' if audit.experts else 'a running constant'} is one)"
     if verdict(audit) == TELLS_NOTHING:
         return (
             f"Guarantee: {TELLS_NOTHING} here. Its bound on regret against the {rival} is "

@@ -5,7 +5,7 @@ import numpy as np
 from hannan.regret.evidence import MEANWHILE
 from hannan.state.archive import Entries, Header, Stored, under, within
 from hannan.state.format1_intervals import upgrade_interval_caches, upgrade_trackers
-from hannan.state.format1_models import upgrade_caches, upgrade_models
+from hannan.state.format1_models import label_caches, upgrade_caches, upgrade_models
 from hannan.state.job import DEFAULT_WINDOW, Job
 from hannan.state.snapshot import AHEAD, DONE, WAITING
 
@@ -72,7 +72,8 @@ def _upgraded_snapshot(
 
     issued, notes = np.where(was_issued, forecast, np.nan)[:, None], every_row(rows["note"])
     if "class" in settings:  # a note held the model's outputs, which past two classes are several
-        issued, caches = notes if notes.shape[1] > 1 else issued, notes[:, :0]
+        issued = notes if notes.shape[1] > 1 else issued
+        caches = label_caches(settings["rule"], *issued.shape)
     else:
         caches = upgrade_caches(settings["rule"], bool(settings["pool"]), notes)
     if settings.get("interval"):
@@ -105,7 +106,8 @@ def upgraded_live(header: Header, entries: Entries) -> tuple[Header, Entries]:
         ends = dict.fromkeys(
             ["rows/values_ends", "rows/columns_ends"], np.cumsum(lengths, dtype=int)
         )
-        return header | {"waiting": list(keys)}, arrays | ends
+        caches = {"rows/cache": np.empty(0), "rows/cache_ends": np.zeros(len(keys), dtype=int)}
+        return header | {"waiting": list(keys)}, arrays | ends | caches
     # The rows were the one without a key, the latest, and then those with keys.
     order = [*[0] * header["is_open"], *range(2, len(rows["row"])), 1]
     intervals = upgrade_interval_caches(rows["interval"])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hannan.arrays import LARGEST, Floats
+from hannan.reductions.following import RECIPES, STEADY
 
 _RENAMED = {
     "voice": "model",
@@ -31,7 +32,28 @@ def upgrade_models(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         upgraded[f"{model}labels/past"] = np.zeros((*series, 2))
         # The labels' range was not kept, so it cannot limit the forecasts.
         upgraded[f"{model}labels/ends"] = np.zeros((*series, 2)) + np.array([-LARGEST, LARGEST])
+        upgraded = _as_steady_member(upgraded, model, series)
     return upgraded
+
+
+def _as_steady_member(
+    arrays: dict[str, np.ndarray], model: str, series: tuple[int, ...]
+) -> dict[str, np.ndarray]:
+    """The default for labels is now one member of it. The others have their weight to earn."""
+    moved = {
+        f"{model}steady/{path.removeprefix(model)}" if path.startswith(model) else path: array
+        for path, array in arrays.items()
+    }
+    shares = np.zeros((*series, len(RECIPES["auto"].prior)))
+    shares[..., STEADY] = 1.0
+    totals = np.zeros((*series, 4))
+    totals[..., 0] = arrays[f"{model}totals"][..., 0]  # the rounds
+    return moved | {f"{model}top/shares": shares, f"{model}top/totals": totals}
+
+
+def label_caches(rule: str, rows: int, outputs: int) -> Floats:
+    """What the members said of the waiting rows was not kept, which a cache of zeros says."""
+    return np.zeros((rows, RECIPES["auto"].cache_size(outputs) if rule == "linear auto" else 0))
 
 
 def upgrade_caches(rule: str, pooled: bool, caches: Floats) -> Floats:

@@ -60,6 +60,8 @@ class _Saving:
             model = cls._made_from(header)
             for folder, part in model._parts().items():
                 saved = within(entries, folder)
+                if header["version"] == 1:  # what it did not keep starts afresh
+                    saved = saved_arrays(part) | saved
                 for name, array in saved_arrays(part).items():
                     array[...] = saved[name].reshape(array.shape)
             fields = [
@@ -130,7 +132,7 @@ class Combiner(live.Combiner, _Saving):
 
 
 class _SavingPredictor(Predictor, _Saving):
-    _ROW_FIELDS = "values", "columns"
+    _ROW_FIELDS = "values", "columns", "cache"
 
     def _header(self) -> Header:
         return {
@@ -156,10 +158,10 @@ class _SavingPredictor(Predictor, _Saving):
         return {"model": self._model}
 
     def _take_rows(self, keys: list[Any], rows: list[Any]) -> None:
-        for key, (values, columns) in zip(keys, rows, strict=True):
+        for key, (values, columns, cache) in zip(keys, rows, strict=True):
             if len(values) != len(columns) or ((columns < 0) | (columns >= self._room)).any():
                 raise ValueError("its rows do not fit its model")
-            self._waiting[key] = values.astype(float), columns.astype(np.int64)
+            self._waiting[key] = values.astype(float), columns.astype(np.int64), cache.astype(float)
 
 
 class Regressor(regressor.Regressor, _SavingPredictor):

@@ -11,7 +11,7 @@ import numpy as np
 from hannan.arrays import Floats
 from hannan.errors import InputError, is_among
 from hannan.losses.label import label_loss
-from hannan.tasks.features import MOST_CLASSES, is_missing, usual_classes
+from hannan.tasks.features import MOST_CLASSES, is_missing, row_weight, row_weights, usual_classes
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.predictor import Predictor
 
@@ -53,25 +53,27 @@ class Classifier(Predictor):
         chances = self._by_class(self._model.predictions[None])[0]
         return dict(zip(self._method.classes, chances.tolist(), strict=True))
 
-    def update(self, label: Any, key: Hashable = None) -> None:
+    def update(self, label: Any, key: Hashable = None, *, weight: float = 1.0) -> None:
         """Learn from the row with this key, or else the latest without one. None drops the row."""
+        weight = row_weight(weight)
         if not is_among(label, self._positions, "a class"):
             self._waiting.require(key)
             self._meet(_newcomers([label], self._method.classes))
-        self._train_row(self._positions.get(label, math.nan), key)
+        self._train_row(self._positions.get(label, math.nan), key, weight)
 
     def predict_many(self, features: Any) -> Floats:
         """The rows' probabilities, in the order of `classes`. Nothing is learned."""
         return self._by_class(self._run(self._take_in_many(features)))
 
-    def learn_many(self, features: Any, labels: Any) -> Floats:
+    def learn_many(self, features: Any, labels: Any, weights: Any = None) -> Floats:
         """Predict and then learn from each row in turn. Returns the probabilities."""
         labels = _listed(labels)
+        weights = None if weights is None else row_weights(weights, len(labels))
         new = _newcomers(labels, self._method.classes)
         given = self._take_in_many(features, len(labels))
         self._meet(new)
         positions = np.array([self._positions.get(label, math.nan) for label in labels])
-        return self._by_class(self._run(given, positions))
+        return self._by_class(self._run(given, positions, weights))
 
     @cached_property
     def _positions(self) -> dict[Any, float]:

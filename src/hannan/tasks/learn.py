@@ -17,11 +17,13 @@ from hannan.losses.label import LabelLoss, outputs_for
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
-from hannan.reductions.linear import linear_ensemble
+from hannan.reductions.following import RECIPES, following
 from hannan.reductions.supervised import OnDense
-from hannan.regret.audit import Audit, Questions
+from hannan.regret.audit import Audit, Comparator, Questions
 from hannan.regret.findings import Findings
 from hannan.regret.linear import audit_linear
+from hannan.regret.linear.members import claim_against_members
+from hannan.regret.linear.segments import segment_numbers
 from hannan.regret.record import ROWS, RUN, empty_record
 from hannan.regret.running import Payments, linear_payments
 from hannan.tasks.batch import Batch, Outputs
@@ -30,7 +32,7 @@ from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.task import Earlier, Resumable, Wanted
 
-RULES = ("auto", "ogd")
+RULES = (*RECIPES, "ogd")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class LinearMethod:
     def outputs(self) -> int:
         return outputs_for(len(self.classes))
 
+    @property
+    def cache_size(self) -> int:
+        return RECIPES[self.rule].cache_size(self.outputs) if self.rule in RECIPES else 0
+
     def settings(self) -> dict[str, Any]:
         """As plain data, under the options' names."""
         return {
@@ -72,7 +78,7 @@ class LinearMethod:
         loss = LabelLoss(self.loss)
         if self.rule == "ogd":
             return linear_descent(loss, features, self.outputs, self.rate, self.averages)
-        return linear_ensemble(loss, features, self.outputs)
+        return following(RECIPES[self.rule], loss, features, self.outputs)
 
 
 @dataclass(frozen=True)
@@ -90,8 +96,13 @@ class Learn(Resumable):
         return self.method.loss
 
     @property
+    def member_count(self) -> int:
+        """What the members said closes a row's cache, so the audit needs all of it."""
+        return self.method.cache_size
+
+    @property
     def sizes(self) -> tuple[int, int]:
-        return self.method.outputs, 0
+        return self.method.outputs, self.method.cache_size
 
     def settings(self) -> dict[str, Any]:
         return self.method.settings()
@@ -111,16 +122,19 @@ class Learn(Resumable):
     def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
         batch, outputs = learners.batch, self.method.outputs
         chances = np.full((len(batch) * (outputs > 1), outputs), np.nan)
-        detail = Detail(chances, earlier=earlier.predictions, caches=earlier.caches)
+        caches = earlier.caches
+        if wanted.findings and not len(earlier.predictions):
+            caches = np.empty((len(batch), self.member_count))
+        detail = Detail(chances, caches, earlier.predictions)
         predictions = learners.run(
-            self._models(batch), batch.inputs, 0, detail, wrap=_reading(batch)
+            self._models(batch), batch.inputs, self.method.cache_size, detail, wrap=_reading(batch)
         )
         if not np.isfinite(predictions).all():
             refuse_huge_features(Features(batch.inputs, len(batch.names), batch.sparse))
             row = int(np.isfinite(predictions).argmin())
             raise InputError(f"the model diverged by row {row}; lower the rate, or leave it out")
         issued = chances if outputs > 1 else predictions[:, None]
-        return Outputs(issued, predictions, earlier.caches)
+        return Outputs(issued, predictions, caches)
 
     def untaught(self, learners: Learners) -> Learned:
         batch = learners.batch
@@ -139,8 +153,23 @@ class Learn(Resumable):
         return so_far | {"record/totals": totals}, np.zeros(meanwhile.shape)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
-        data = _scored(batch, outputs)
-        return Findings(audit_linear(self.loss, *data, batch.timing.series, batch.names))
+        features, labels, issued = _scored(batch, outputs)
+        order = batch.schedule.order if len(batch.schedule.order) else slice(None)
+        series, segments = batch.series[order], np.empty(len(batch), np.int64)
+        scored = ~np.isnan(labels[order])
+        segments[order] = segment_numbers(series, batch.rounds, scored, len(batch.names), asked)
+        audit = audit_linear(
+            self.loss, features, labels, issued, batch.timing.series, batch.names, segments
+        )
+        if not (outputs.caches.size and audit.scored_rows):
+            return Findings(audit)
+        recipe = RECIPES[self.method.rule]
+        said = recipe.said_in(outputs.caches)[order]
+        claim, least = claim_against_members(
+            self.loss, recipe.prior, said, labels[order], series, batch.due
+        )
+        comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
+        return Findings(replace(audit, comparators=comparators), claim)
 
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
@@ -170,7 +199,7 @@ class Learn(Resumable):
         models = replace(self, method=replace(self.method, averages=True))._models(batch)
         bank = _reading(batch)(Apart(0, stack(models)))
         data = batch.inputs[rows], batch.scored_outcomes[rows]
-        drive([(bank, len(batch))], plan(len(batch), Timing()), *data)
+        drive([(bank, len(batch))], plan(len(batch), Timing()), *data, self.method.cache_size)
         coefficients, intercepts, fills = bank.pick(0).model._batch_model()
         return LinearModel(coefficients, intercepts, fills, batch.names, self.method.classes)
 

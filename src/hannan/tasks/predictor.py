@@ -13,14 +13,14 @@ from hannan.learners.linear.features import Sparse
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
-from hannan.reductions.supervised import Model, OnDense
-from hannan.tasks.features import MOST_FEATURES, Features, sparse_arrays
+from hannan.reductions.supervised import Model, OnDense, ask, teach
+from hannan.tasks.features import MOST_FEATURES, Features, each_row, sparse_arrays
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.vocabulary import Vocabulary
 from hannan.tasks.waiting import Waiting
 
-Row = tuple[Floats, Ints]
+Row = tuple[Floats, Ints, Floats]  # values, their columns, and the model's cache
 
 _DIVERGED = "the model has diverged; start a new one with a lower rate, or with none"
 
@@ -50,20 +50,25 @@ class Predictor:
         if key is not None:
             self._waiting.require_free(key)
         row = self._vocabulary.read_usual(features) or self._take_in(features)
-        answer: float = self._infer(self._model, row[0], row[1])
+        cache = np.empty(self._cache_size)
+        answer: float = self._infer(self._model, row[0], row[1], cache)
         if not -math.inf < answer < math.inf:
             self._vocabulary.read(features)  # which names a number that is past the limit
             self._is_fresh = False
             raise InputError(_DIVERGED)
-        self._waiting[key], self._is_fresh = row, key is None
+        self._waiting[key], self._is_fresh = (row[0], row[1], cache), key is None
         return answer
 
-    def _train_row(self, label: float, key: Hashable) -> None:
-        values, columns = self._waiting.claim(key)
-        self._train(self._model, values, columns, label, self._is_fresh and key is None)
+    def _train_row(self, label: float, key: Hashable, weight: float) -> None:
+        values, columns, cache = self._waiting.claim(key)
+        if len(cache) != self._cache_size:  # it was about fewer classes, or was not kept
+            cache = np.zeros(self._cache_size)
+        self._train(
+            self._model, values, columns, cache, label, weight, self._is_fresh and key is None
+        )
         self._is_fresh = False
 
-    def _take_in(self, features: Any) -> Row:
+    def _take_in(self, features: Any) -> tuple[Floats, Ints]:
         values, names, width = self._vocabulary.read(features)
         self._make_room(width)
         return values, self._vocabulary.enter(names, width)
@@ -76,18 +81,36 @@ class Predictor:
         self._vocabulary.enter(names, given.width)
         return given
 
-    def _run(self, given: Features, labels: Floats | None = None) -> Floats:
+    def _run(
+        self, given: Features, labels: Floats | None = None, weights: Floats | None = None
+    ) -> Floats:
         """Many rows at compiled speed, each predicted and then learned from if it has a label."""
+        if labels is not None and weights is not None:
+            return self._run_weighted(given, labels, weights)
         labels = np.full(len(given.rows), np.nan) if labels is None else labels
         bank: Any = Apart(0, OnDense(self._stack))
         if given.matrix is not None:
             bank = WithFeatures(Apart(0, self._stack), *sparse_arrays(given.matrix))
         detail = Detail(np.empty((len(labels), self._method.outputs)))
         self._is_fresh = False
-        drive([(bank, len(labels))], plan(len(labels), Timing()), given.rows, labels, detail=detail)
+        schedule = plan(len(labels), Timing())
+        drive([(bank, len(labels))], schedule, given.rows, labels, self._cache_size, detail)
         if not np.isfinite(detail.outputs).all():
             raise InputError(_DIVERGED)
         return detail.outputs
+
+    def _run_weighted(self, given: Features, labels: Floats, weights: Floats) -> Floats:
+        """The driver knows no weights, so these rows go one at a time."""
+        outputs, cache = np.empty((len(labels), self._method.outputs)), np.empty(self._cache_size)
+        self._is_fresh = False
+        for row, label, weight, output in zip(
+            each_row(given), labels.tolist(), weights.tolist(), outputs, strict=True
+        ):
+            if not math.isfinite(self._infer(self._model, *row, cache)):
+                raise InputError(_DIVERGED)
+            output[:] = self._model.predictions
+            self._train(self._model, *row, cache, label, weight, True)
+        return outputs
 
     def _make_room(self, width: int) -> None:
         if width > self._room:
@@ -98,12 +121,13 @@ class Predictor:
         larger = stack([method.model(room)])
         copy_into(at(larger, 0), self._model)
         self._method, self._room, self._stack, self._is_fresh = method, room, larger, False
-        self._model = at(larger, 0)
+        self._model, self._cache_size = at(larger, 0), method.cache_size
 
     def _bind(self) -> None:
-        self._model, row = at(self._stack, 0), (np.empty(0), np.arange(0))
+        self._model, row = at(self._stack, 0), (np.empty(0), np.arange(0), np.empty(0))
+        self._cache_size = self._method.cache_size
         self._infer = unchecked(_infer, self._model, *row)
-        self._train = unchecked(_train, self._model, *row, 0.0, True)
+        self._train = unchecked(_train, self._model, *row, 0.0, 1.0, True)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in ("_model", "_infer", "_train")}
@@ -115,17 +139,23 @@ class Predictor:
 
 
 @entry
-def _infer(model: Model, values: Floats, columns: Ints) -> float:
+def _infer(model: Model, values: Floats, columns: Ints, cache: Floats) -> float:
     """The prediction, or infinity if the row holds a number past the limit."""
     huge = False
     for i in range(len(values)):
         huge |= abs(values[i]) > LARGEST
-    return math.inf if huge else model.infer(Sparse(values, columns))
+    return math.inf if huge else ask(model, Sparse(values, columns), cache)
 
 
 @entry
-def _train(model: Model, values: Floats, columns: Ints, label: float, is_fresh: bool) -> None:
-    if not math.isnan(label):
-        if not is_fresh:
-            model.infer(Sparse(values, columns))
-        model.train(Sparse(values, columns), label)
+def _train(
+    model: Model,
+    values: Floats,
+    columns: Ints,
+    cache: Floats,
+    label: float,
+    weight: float,
+    is_fresh: bool,
+) -> None:
+    if weight > 0 and not math.isnan(label):
+        teach(model, Sparse(values, columns), label, weight, cache, not is_fresh)

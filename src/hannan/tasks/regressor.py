@@ -6,7 +6,7 @@ from typing import Any
 from hannan.arrays import LARGEST, Floats, as_floats, refuse_huge
 from hannan.errors import CellError, InputError
 from hannan.losses.label import label_loss
-from hannan.tasks.features import is_missing
+from hannan.tasks.features import is_missing, row_weight, row_weights
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.predictor import Predictor
 
@@ -42,20 +42,22 @@ class Regressor(Predictor):
         """Give a `key` if other rows will be predicted before this one's label is known."""
         return self._infer_row(features, key)
 
-    def update(self, label: float | None, key: Hashable = None) -> None:
+    def update(self, label: float | None, key: Hashable = None, *, weight: float = 1.0) -> None:
         """Learn from the row with this key, or else the latest without one. None drops the row."""
+        weight = row_weight(weight)
         if not (isinstance(label, float) and abs(label) <= LARGEST):
             label = float(_numbers([None if is_missing(label) else label])[0])
-        self._train_row(label, key)
+        self._train_row(label, key, weight)
 
     def predict_many(self, features: Any) -> Floats:
         """Predict the rows of an array, a sparse matrix, a frame or dicts, and learn nothing."""
         return self._run(self._take_in_many(features))[:, 0]
 
-    def learn_many(self, features: Any, labels: Any) -> Floats:
+    def learn_many(self, features: Any, labels: Any, weights: Any = None) -> Floats:
         """Predict and then learn from each row in turn. Returns the predictions."""
         numbers = _numbers(labels)
-        return self._run(self._take_in_many(features, len(numbers)), numbers)[:, 0]
+        weights = None if weights is None else row_weights(weights, len(numbers))
+        return self._run(self._take_in_many(features, len(numbers)), numbers, weights)[:, 0]
 
 
 def _numbers(labels: Any) -> Floats:

@@ -36,6 +36,15 @@ class LinearDescent(NamedTuple):
         self.loss.link(self.predictions)
         return self.loss.headline(self.predictions)
 
+    def write_cache(self, cache: Floats) -> None:
+        """It has no cache, so the driver asks it again about a row whose label is late."""
+
+    def has_moved_on(self, cache: Floats) -> bool:
+        return False
+
+    def judge_members(self, cache: Floats, label: float, weight: float) -> None:
+        pass
+
     def score_of(self, row: Any, c: int) -> float:
         values, coefficients = row.values, self.coefficients[c]
         score, length = self.intercepts[c], 1.0
@@ -46,9 +55,10 @@ class LinearDescent(NamedTuple):
         self.predictions[c], self.totals[LENGTH] = score, length
         return score
 
-    def train(self, row: Any, label: float) -> None:
+    def train(self, row: Any, label: float, weight: float) -> None:
         self.totals[ROUNDS] += 1
-        step = self.rate if self.rate > 0 else self.tuned_step(label)
+        self.totals[LENGTH] *= weight
+        step = weight * (self.rate if self.rate > 0 else self.tuned_step(label))
         if len(self.predictions) == 1:
             self.move_along(row, 0, step * self.loss.pull(self.predictions, 0, label))
         else:

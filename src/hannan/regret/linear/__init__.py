@@ -22,33 +22,46 @@ def audit_linear(
     predictions: Floats,
     series: Ints | None,
     names: Sequence[Hashable],
+    segments: Ints | None = None,
 ) -> Audit:
     """Hold the predictions against each series' best constant and best affine model.
 
     `features` is an array or a CSR matrix, in which NaN counts as the column's mean over the
     series' labelled rows. Log loss means logistic loss, and its labels are class positions.
+    `segments` numbers the stretches of the series, for a best affine model in each.
     """
     rows = np.flatnonzero(~np.isnan(labels))
     if not len(rows):
         nothing = Comparator(0.0, 0.0, gap=0.0)
         comparators = {"best_constant": nothing, "best_fixed": nothing}
         return Audit(0.0, 0, comparators, Guarantee("none claimed"))
-    counts = np.array([len(rows)])
-    if series is not None:
-        rows, counts = rows[np.argsort(series[rows], kind="stable")], np.bincount(series[rows])
-    bounds = np.append(0, counts[counts > 0].cumsum())
-    data = Labelled(loss, labels[rows], bounds, classes=max(predictions.shape[1], 2))
 
+    def grouped(groups: Ints | None) -> tuple[Labelled, Ints]:
+        chosen, counts = rows, np.array([len(rows)])
+        if groups is not None:
+            chosen, counts = (
+                rows[np.argsort(groups[rows], kind="stable")],
+                np.bincount(groups[rows]),
+            )
+        bounds = np.append(0, counts[counts > 0].cumsum())
+        return Labelled(loss, labels[chosen], bounds, max(predictions.shape[1], 2)), chosen
+
+    data, rows = grouped(series)
     paid = _total_loss(data, predictions[rows])
     constants, constant_loss = best_constants(data)
     fit = _best_affine(data, features, rows, constants)
     weights = None
-    if len(counts) == 1 == predictions.shape[1] and features.shape[1] <= _MOST_NAMED:
+    if len(data.lengths) == 1 == predictions.shape[1] and features.shape[1] <= _MOST_NAMED:
         weights = dict(zip([*names, "intercept"], fit.weights.tolist(), strict=True))
     comparators = {
         "best_constant": Comparator(constant_loss, paid - constant_loss, gap=0.0),
         "best_fixed": Comparator(fit.loss, paid - fit.loss, fit.gap, weights=weights),
     }
+    if segments is not None:
+        pieces, rows = grouped(segments)
+        if len(pieces.lengths) > len(data.lengths):
+            fit = _best_affine(pieces, features, rows, best_constants(pieces)[0])
+        comparators["best_per_segment"] = Comparator(fit.loss, paid - fit.loss, fit.gap)
     return Audit(paid, len(rows), comparators, Guarantee("none claimed"))
 
 

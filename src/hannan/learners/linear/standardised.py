@@ -1,0 +1,56 @@
+"""A row's features in standard deviations from their recent means, which frees them of units."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hannan.arrays import Floats
+from hannan.compiling import larger, part, saved
+from hannan.learners.linear.frame import LEAST, MOST, Frame
+
+MOST_FOLLOWED = 64  # features: a filter takes time in their square
+
+_WILD = 5.0  # in standard deviations
+_SLOWEST = 2000.0  # in rows: means and variances follow at least this fast
+
+
+@part
+@saved("counts", "means", "variances")
+class Standardised(NamedTuple):
+    """By place in a frame. Place 0, which is the frame's constant, is for a summary of the row."""
+
+    counts: Floats
+    means: Floats
+    variances: Floats
+    values: Floats  # scratch
+
+    def places_in(self, frame: Frame) -> int:
+        return max(min(frame.width(), len(self.values)), 1)
+
+    def standardise(self, frame: Frame, summary: float) -> None:
+        """The frame's row. `summary` stands for the features that there is no room for."""
+        values = self.values[: self.places_in(frame)]
+        for p in range(len(values)):
+            gap = (frame.packed[p] if p else summary) - self.means[p]
+            scaled = gap / math.sqrt(self.variances[p]) if self.variances[p] > 0 else 0.0
+            values[p] = min(max(scaled, -_WILD), _WILD)
+        if 0 < frame.width() <= len(self.values):
+            values[0] = 0.0
+
+    def follow_moments(self, frame: Frame, summary: float) -> None:
+        for p in range(self.places_in(frame)):
+            if p and self.variances[p] > frame.span(p) ** 2:  # the frame has dropped a wild value
+                self.counts[p] = 0.0
+            if p and self.counts[p] == 0:  # earlier rows are known by their range alone
+                self.counts[p] = min(frame.counts[1] - frame.since[p] - 1, 10.0)
+                self.means[p] = (frame.extremes[LEAST, p] + frame.extremes[MOST, p]) / 2
+                self.variances[p] = frame.span(p) ** 2 / 16
+            self.counts[p] = min(larger(self.counts[p], 0.0) + 1, _SLOWEST)
+            gap, pace = (frame.packed[p] if p else summary) - self.means[p], 1 / self.counts[p]
+            self.means[p] += pace * gap
+            self.variances[p] = (1 - pace) * (self.variances[p] + pace * gap * gap)
+
+
+def standardised(features: int) -> Standardised:
+    return Standardised(*np.zeros((4, 1 + min(features, MOST_FOLLOWED))))
