@@ -1,0 +1,135 @@
+"""The default of `learn` on synthetic streams that change, and what its audit says of them."""
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from pytest import approx
+from scipy import sparse
+from support import SHARED, needs_shared
+
+import hannan
+from hannan.compiling import tier
+from hannan.integrations import river
+from hannan.integrations.sklearn import OnlineRegressor
+from hannan.reductions.guarded_share import guarded_bound, guarded_share
+from hannan.regret.claims import MemberTotals
+
+
+def flipping(rows=2000, features=2, noise=0.3):
+    """Halfway, the first feature's slope turns from 2 to -2."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows, features))
+    return x, np.where(np.arange(rows) < rows // 2, 2, -2) * x[:, 0] + rng.normal(0, noise, rows)
+
+
+@needs_shared
+def test_it_loses_less_than_rivers_best_on_the_drifting_streams():
+    folder, ratios = SHARED / "streams" / "drifting", []
+    for peer in pl.read_csv(folder / "peers.csv").to_dicts():
+        audit = hannan.learn(folder / f"{peer['stream']}.parquet", "y", loss=peer["loss"]).audit()
+        best = min(peer["river_linear"], peer["river_forest"])
+        ratios.append(audit.loss / audit.scored_rows / best)
+        assert audit.guarantee.verdict == "holds"
+    assert max(ratios) < 1.03
+    assert np.exp(np.log(ratios).mean()) < 0.6
+
+
+@pytest.mark.parametrize("rule", ["auto", "linear"])
+@pytest.mark.parametrize("options", [{}, {"delay": 20}, {"loss": "absolute"}], ids=str)
+def test_it_follows_a_slope_that_flips(rule, options):
+    x, y = flipping()
+    errors = hannan.learn(x, y, rule=rule, **options).forecast - y
+    assert (errors[1200:] ** 2).mean() < 1.3 * 0.3**2
+
+
+def test_only_the_default_bends():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(2000, 3))
+    y = x[:, 0] * x[:, 1] > 0
+    right = {
+        rule: ((hannan.learn(x, y, rule=rule).forecast > 0.5) == y)[1000:].mean()
+        for rule in ("auto", "linear")
+    }
+    assert right["auto"] > 0.9 > 0.6 > right["linear"]
+
+
+def test_classes_that_are_often_wrong_are_allowed_for():
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(6000, 2))
+    y = (x[:, 0] > x[:, 1]) ^ (rng.random(6000) < 0.1)
+    entropy = -0.1 * np.log(0.1) - 0.9 * np.log(0.9)
+    audit = hannan.learn(x, y, rule="linear").audit()
+    assert audit.loss / 6000 < 1.1 * entropy < audit.comparators["best_fixed"].loss / 6000
+
+
+def test_a_run_that_does_not_follow_loses_to_the_best_model_of_each_segment():
+    x, y = flipping()
+    run = hannan.learn(x, y, rule="ogd", rate=5e-4)
+    against = run.audit().comparators
+    assert against["best_fixed"].regret < 0 < against["best_per_segment"].regret
+    design = np.column_stack([x, np.ones(len(x))])
+    least = sum(np.linalg.lstsq(design[s], y[s])[1][0] for s in (slice(700), slice(700, None)))
+    assert run.audit(segments=[701]).comparators["best_per_segment"].loss == approx(least)
+
+
+@pytest.mark.parametrize("delay", [0, 7])
+def test_the_audit_checks_the_bound_against_the_members(delay):
+    x, y = flipping(400)
+    table = pl.DataFrame({"x": x[:, 0], "y": y, "shop": np.arange(400) % 2, "t": np.arange(400)})
+    audit = hannan.learn(table, "y", by="shop", time="t", delay=delay).audit()
+    assert (audit.guarantee.verdict, audit.comparator) == ("holds", "best_member")
+    alone = [
+        hannan.learn(x[shop::2, :1], y[shop::2], delay=delay).audit().guarantee for shop in (0, 1)
+    ]
+    assert audit.bound == approx(sum(each.bound for each in alone))
+    assert audit.regret == approx(sum(each.regret for each in alone))
+
+
+@pytest.mark.parametrize("delay", [0, 3])
+def test_the_fallback_keeps_the_bound_where_fixed_share_would_break_it(delay):
+    """With next to no rate, Fixed Share's regret would be half of the rounds."""
+    rounds, prior, losses = 3000, np.full(2, 0.5), np.array([0.0, 1.0])
+    top, given = guarded_share(prior, boldness=1e-9), []
+    with tier("python"), np.errstate(all="ignore"):
+        for t in range(rounds):
+            weights = np.zeros(2)
+            given.append((weights, top.choose_weights(weights)))
+            if t >= delay:
+                top.account(*given[t - delay], losses.copy())
+    heard = np.minimum(np.arange(rounds) + delay + 1, rounds)
+    totals = MemberTotals.of(np.tile(losses, (rounds, 1)), np.array([0]), heard)
+    bound = guarded_bound(prior, totals.squares, totals.overlaps, totals.widest)
+    assert sum(weights[1] for weights, _ in given) < min(bound, 0.05 * rounds)
+
+
+@pytest.mark.parametrize("rule", ["auto", "ogd"])
+def test_weights_of_0_and_1_drop_and_keep_rows(rule):
+    x, y = flipping(200)
+    kept = np.arange(200) % 3 > 0
+    dropped = hannan.Regressor(rule).learn_many(x, np.where(kept, y, np.nan))
+    for rows in x, sparse.csr_array(x):
+        assert_allclose(hannan.Regressor(rule).learn_many(rows, y, kept), dropped, atol=1e-8)
+
+
+def test_weighted_rows_give_weighted_least_squares():
+    x, y = flipping()
+    order = np.random.default_rng(3).permutation(len(y))
+    x, y, weights = x[order], y[order], np.where(order < len(y) // 2, 9.0, 1.0)
+    root = np.sqrt(weights)
+    exact = np.linalg.lstsq(np.column_stack([x, np.ones(len(y))]) * root[:, None], y * root)[0]
+    assert OnlineRegressor().fit(x, y, sample_weight=weights).coef_ == approx(exact[:2], abs=0.03)
+    model = river.Regressor()
+    for row, label, weight in zip(x, y, weights, strict=True):
+        model.learn_one(dict(enumerate(row)), label, w=weight)
+    assert model.learner.model.coefficients[0] == approx(exact[:2], abs=0.03)
+
+
+@pytest.mark.parametrize("weight", [-1.0, np.nan, np.inf])
+def test_a_bad_weight_is_refused_and_the_row_goes_on_waiting(weight):
+    model = hannan.Regressor()
+    model.predict([1.0])
+    with pytest.raises(hannan.InputError, match="weight must be a number from 0"):
+        model.update(5.0, weight=weight)
+    model.update(5.0)
+    assert model.predict([1.0]) == approx(5)
