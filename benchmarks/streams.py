@@ -1,17 +1,17 @@
 """`learn` on public streams, beside River and Vowpal Wabbit.
 
-The peers' losses are the recorded ones, but for Vowpal Wabbit's on the drifting streams. Those, and
-its times, are measured if the package `vowpalwabbit` is installed. Times are of the processor.
+The peers' losses are the recorded ones, but for Vowpal Wabbit's on the drifting streams. Times are
+of the processor. The peers come from `pip install river vowpalwabbit`.
 """
 
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from time import process_time
 
 import numpy as np
 import polars as pl
 from river import forest
+from vowpalwabbit import Workspace
 
 import hannan
 from hannan.compiling import tier
@@ -48,10 +48,6 @@ def through_dicts(model, x, y, loss):
 
 def vowpal_wabbit(x, y, loss):
     """The better mean loss of its default and `--coin`, and microseconds to a line of text."""
-    if not find_spec("vowpalwabbit"):
-        return np.nan, np.nan
-    from vowpalwabbit import Workspace
-
     rows = ["| " + " ".join(f"x{k}:{value}" for k, value in enumerate(row)) for row in x.tolist()]
     link = "" if loss == "square" else "--loss_function logistic --link logistic"
     losses, start = [], process_time()
