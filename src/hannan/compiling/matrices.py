@@ -1,4 +1,4 @@
-"""Loops over a matrix. Python sees NumPy's versions, since it would take milliseconds over each."""
+"""Long loops. Python sees NumPy's versions, since it would take milliseconds over each."""
 
 import math
 from collections.abc import Callable
@@ -26,28 +26,27 @@ def sum_rows(out: Any, by: Any, rows: Any) -> None:
     """out = by @ rows, on as much of the matrix as the vectors cover."""
     for k in range(len(out)):
         out[k] = 0.0
-    fours = len(by) & ~3
-    for i in range(0, fours, 4):  # four at a time spare most of the stores
-        a, b, c, d = by[i], by[i + 1], by[i + 2], by[i + 3]
+    for i in range(len(by)):
+        line, factor = rows[i], by[i]
         for k in range(len(out)):
-            out[k] += a * rows[i, k] + b * rows[i + 1, k] + c * rows[i + 2, k] + d * rows[i + 3, k]
-    for i in range(fours, len(by)):
-        a = by[i]
+            out[k] += factor * line[k]
+
+
+def _downdate_and_multiply(matrix: Any, root: Any, vector: Any, out: Any) -> None:
+    used = len(out)
+    matrix[:used, :used] -= np.outer(root[:used], root[:used])
+    np.matmul(matrix[:used, :used], vector[:used], out=out)
+
+
+@_uncompiled_as(_downdate_and_multiply)
+def downdate_and_multiply(matrix: Any, root: Any, vector: Any, out: Any) -> None:
+    """matrix -= outer(root, root), and then out = matrix @ vector, as far as `out` reaches."""
+    for i in range(len(out)):
+        line, factor, total = matrix[i], root[i], 0.0
         for k in range(len(out)):
-            out[k] += a * rows[i, k]
-
-
-def _subtract_square(matrix: Any, vector: Any) -> None:
-    matrix[: len(vector), : len(vector)] -= np.outer(vector, vector)
-
-
-@_uncompiled_as(_subtract_square)
-def subtract_square(matrix: Any, vector: Any) -> None:
-    """Take the vector's outer product with itself from the matrix's first rows and columns."""
-    for i in range(len(vector)):
-        line, factor = matrix[i], vector[i]
-        for k in range(len(vector)):
-            line[k] -= factor * vector[k]
+            line[k] -= factor * root[k]
+            total += line[k] * vector[k]
+        out[i] = total
 
 
 def _squared_distances(out: Any, point: Any, columns: Any) -> None:
@@ -65,10 +64,40 @@ def squared_distances(out: Any, point: Any, columns: Any) -> None:
             out[k] += (line[k] - value) * (line[k] - value)
 
 
-@_uncompiled_as(lambda values: int(values.argmin()))
-def place_of_least(values: Any) -> int:
-    place, least = 0, math.inf
+def _find_least(values: Any, places: Any) -> None:
+    places[:] = values.argsort(kind="stable")[: len(places)]
+
+
+@_uncompiled_as(_find_least)
+def find_least(values: Any, places: Any) -> None:
+    """Fill `places` with those of the least values, in rising order."""
+    limit, last = math.inf, len(places) - 1
     for k in range(len(values)):
-        if values[k] < least:
-            place, least = k, values[k]
-    return place
+        if values[k] < limit:
+            rank = min(k, last)
+            while rank > 0 and values[places[rank - 1]] > values[k]:
+                places[rank] = places[rank - 1]
+                rank -= 1
+            places[rank] = k
+            limit = values[places[last]] if k >= last else math.inf
+
+
+def _cosines_and_sines(angles: Any, cosines: Any, sines: Any) -> None:
+    cosines[:], sines[:] = np.cos(angles), np.sin(angles)
+
+
+_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(10, -1, -1))
+_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1))
+
+
+@_uncompiled_as(_cosines_and_sines)
+def cosines_and_sines(angles: Any, cosines: Any, sines: Any) -> None:
+    """By the series of the half angle, which vectorises where the C library's functions do not."""
+    for k in range(len(angles)):
+        half = angles[k] / 2 - math.pi * np.rint(angles[k] / math.tau)
+        cosine = sine = 0.0
+        for coefficient in _COSINE:
+            cosine = cosine * (half * half) + coefficient
+        for coefficient in _SINE:
+            sine = sine * (half * half) + coefficient
+        cosines[k], sines[k] = 2 * cosine * cosine - 1, 2 * half * sine * cosine

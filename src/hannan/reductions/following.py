@@ -18,6 +18,8 @@ CONSTANT, STEADY, FILTERS = range(3)  # the members; after the filters come the 
 TICKET, FELL_BACK, WEIGHTS = range(3)  # a cache; after the weights comes what the members said
 ASKED, TAUGHT = range(2)
 
+_BOLDNESS = 0.5  # for square loss, the rate at which Fixed Share is Bayes' rule for normal noise
+
 
 class Recipe(NamedTuple):
     straight: tuple[Pace, ...]
@@ -40,14 +42,17 @@ class Recipe(NamedTuple):
         return caches[:, WEIGHTS + len(self.prior) :].reshape(len(caches), len(self.prior), -1)
 
 
+# The fastest filters take every class at its word, or they would put a sudden change down to chance.
+_FAST = Pace(0.3, 0.03, strays=1e-3)
+
 RECIPES = {
     "auto": Recipe(
-        straight=(Pace(1e-3, 3e-4), Pace(3e-2, 1e-2), Pace(1.0, 1e-1)),
-        curved=(Pace(1e-4, 1e-4, 1e-3), Pace(1e-2, 1e-3, 3e-2), Pace(1.0, 1e-2, 1.0)),
-        waves=96,
+        straight=(Pace(1e-3, 3e-4), Pace(0.01, 0.01), _FAST),
+        curved=(Pace(3e-4, 1e-4, 3e-3), Pace(0.1, 3e-3, 0.2, strays=1e-3)),
+        waves=64,
         window=512,
     ),
-    "linear": Recipe(straight=(Pace(3e-3, 1e-3), Pace(3e-1, 3e-2))),
+    "linear": Recipe(straight=(Pace(3e-3, 1e-3), _FAST)),
 }
 
 
@@ -163,9 +168,6 @@ class Following(NamedTuple):
         self.steady._admit_class(known)
         if known == 2:  # the two have changed places
             self.neighbours.labels[:] = 1 - self.neighbours.labels
-
-
-_BOLDNESS = 0.5  # for square loss, the rate at which Fixed Share is Bayes' rule for normal noise
 
 
 def following(recipe: Recipe, loss: LabelLoss, features: int, outputs: int) -> Following:

@@ -14,7 +14,7 @@ from hannan.reductions.top_combiner import top_bound, top_rule
 ROUNDS, TYPICAL, PEAK, SQUARES = range(4)
 
 _ALLOWANCE = 2.0  # the regret that Fixed Share may have, in roots of the summed squared spreads
-_TYPICAL_PACE = 0.02
+_TYPICAL_PACE = 0.01
 _SURPRISE = 0.3  # how far a row's own loss lowers its rate, as for noise with heavy tails
 _MOST_EVIDENCE = 5.0  # in nats: what one row can count against a member
 _LEAST_SHARE = 1e-3
@@ -87,7 +87,7 @@ class GuardedShare(NamedTuple):
 
     def recent_peak(self, mixed: float) -> float:
         """A fading maximum, which lets the typical loss fall fast when all losses do."""
-        self.totals[PEAK] = larger(25 * mixed, 0.7 * self.totals[PEAK])
+        self.totals[PEAK] = larger(25 * mixed, 0.9 * self.totals[PEAK])
         return self.totals[PEAK]
 
 

@@ -49,9 +49,11 @@ class Classifier(Predictor):
 
     def predict_proba(self, features: Any, key: Hashable = None) -> dict[Any, float]:
         """Each known class's probability. Like `predict`, it leaves the row awaiting `update`."""
-        self._infer_row(features, key)
+        answer, classes = self._infer_row(features, key), self._method.classes
+        if len(classes) == 2:
+            return {classes[0]: 1 - answer, classes[1]: answer}
         chances = self._by_class(self._model.predictions[None])[0]
-        return dict(zip(self._method.classes, chances.tolist(), strict=True))
+        return dict(zip(classes, chances.tolist(), strict=True))
 
     def update(self, label: Any, key: Hashable = None, *, weight: float = 1.0) -> None:
         """Learn from the row with this key, or else the latest without one. None drops the row."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from hannan.arrays import Floats
 from hannan.compiling import part
-from hannan.compiling.matrices import sum_rows
+from hannan.compiling.matrices import cosines_and_sines, sum_rows
 from hannan.learners.linear.standardised import MOST_FOLLOWED
 
 # In radians to a standard deviation. There are rows enough to fit finer waves along one feature.
@@ -27,9 +27,12 @@ class Fourier(NamedTuple):
         """Fill `waves`, whose squares add up to 1."""
         sum_rows(self.angles, values, self.directions)
         height = math.sqrt(2 / max(len(waves), 1))
-        for k in range(len(waves) // 2):
-            angle = self.angles[k] * self.stretches[len(values) - 1, k]
-            waves[2 * k], waves[2 * k + 1] = height * math.cos(angle), height * math.sin(angle)
+        pairs, stretches = len(self.angles), self.stretches[len(values) - 1]
+        for k in range(pairs):
+            self.angles[k] *= stretches[k]
+        cosines_and_sines(self.angles, waves[:pairs], waves[pairs:])
+        for k in range(len(waves)):
+            waves[k] *= height
 
 
 @cache

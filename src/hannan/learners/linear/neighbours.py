@@ -1,13 +1,12 @@
 """The labels of the nearest among the latest rows."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from hannan.arrays import Floats, Ints
 from hannan.compiling import copy, part, saved
-from hannan.compiling.matrices import place_of_least, squared_distances
+from hannan.compiling.matrices import find_least, squared_distances
 from hannan.losses.label import LabelLoss
 
 _NEAREST = 6
@@ -25,6 +24,7 @@ class Neighbours(NamedTuple):
     taken: Ints  # (1,)
     ages: Floats  # what each step back adds to a squared distance, twice over, for the ring
     distances: Floats  # scratch
+    nearest: Ints  # scratch
 
     def vote(self, values: Floats, fallback: Floats, said: Floats) -> None:
         """A mean of the nearest labels, weighted by the inverse squared distance."""
@@ -35,11 +35,10 @@ class Neighbours(NamedTuple):
         for k in range(len(distances)):
             distances[k] += ages[k]
         copy(said, fallback)
-        total, least = _FALLBACK_WEIGHT, math.inf
-        for _ in range(min(_NEAREST, len(distances))):
-            k = place_of_least(distances)
-            least = min(least, distances[k])
-            weight, distances[k] = self.weights[k] * least / distances[k], math.inf
+        total, nearest = _FALLBACK_WEIGHT, self.nearest[: min(_NEAREST, len(distances))]
+        find_least(distances, nearest)
+        for k in nearest:
+            weight = self.weights[k] * distances[nearest[0]] / distances[k]
             total += weight
             for c in range(len(said)):
                 target = self.labels[k] if len(said) == 1 else 1.0 * (self.labels[k] == c)
@@ -56,5 +55,7 @@ class Neighbours(NamedTuple):
 def neighbours(loss: LabelLoss, places: int, window: int) -> Neighbours:
     ages = np.tile(np.linspace(_AGEING, _AGEING / max(window, 1), window), 2)
     labels, weights, distances = np.zeros((3, window))
-    taken = np.zeros(1, dtype=np.int64)
-    return Neighbours(loss, np.zeros((places, window)), labels, weights, taken, ages, distances)
+    taken, nearest = np.zeros(1, dtype=np.int64), np.zeros(_NEAREST, dtype=np.int64)
+    return Neighbours(
+        loss, np.zeros((places, window)), labels, weights, taken, ages, distances, nearest
+    )

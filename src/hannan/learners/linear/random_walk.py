@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import clear, dot, larger, part, saved
-from hannan.compiling.matrices import subtract_square, sum_rows
+from hannan.compiling import clear, dot, inline, larger, part, saved
+from hannan.compiling.matrices import downdate_and_multiply
 from hannan.losses.label import LabelLoss
 
 _ERROR_PACE = 0.05
-_FEWEST_STRAYS, _FIRST_STRAYS, _MOST_STRAYS = 1e-3, 0.02, 0.3
+_FEWEST_STRAYS, _FIRST_STRAYS = 1e-3, 0.02
 _STRAY_PACE = 0.01
 
 
@@ -22,13 +22,14 @@ class Pace(NamedTuple):
     intercept: float
     slope: float
     wave: float = 0.0
+    strays: float = 0.3  # the largest share of classes that it may put down to chance
 
 
-_PRIOR = Pace(intercept=4.0, slope=2.0, wave=8.0)  # the variances before the first row
+_PRIOR = Pace(intercept=4.0, slope=0.5, wave=8.0)  # the variances before the first row
 
 
 @part
-@saved("coefficients", "covariances", "errors", "strays")
+@saved("coefficients", "covariances", "owed", "errors", "strays")
 class RandomWalks(NamedTuple):
     """One filter to a pace. Features are the constant, then any waves, then the row's own.
 
@@ -37,9 +38,11 @@ class RandomWalks(NamedTuple):
 
     loss: LabelLoss
     steps: Floats  # (filters, features)
+    most_strays: Floats
     prior: Floats  # each coefficient's variance at the start
     coefficients: Floats  # (filters, outputs, features)
     covariances: Floats
+    owed: Floats  # each one's square is yet to be taken from its covariance, which spares a pass
     errors: Floats  # each filter's recent absolute error
     strays: Floats  # the share of classes that each takes to be drawn at random, whatever the row
     features: Floats  # scratch, from here on
@@ -49,9 +52,14 @@ class RandomWalks(NamedTuple):
 
     def filter_row(self, width: int, said: Floats) -> None:
         """Predict from the first `width` features, a row of `said` to a filter."""
-        features = self.features[:width]
+        features, padded = self.features[:width], _padded(width)
+        for i in range(width, padded):
+            self.features[i] = 0.0
         for j in range(len(self.steps)):
-            sum_rows(self.gains[j][:width], features, self.covariances[j])
+            owed, gain = self.owed[j], self.gains[j][:padded]
+            downdate_and_multiply(self.covariances[j], owed, self.features, gain)
+            for i in range(len(owed)):
+                owed[i] = 0.0
             self.doubts[j] = larger(dot(features, self.gains[j]), 0.0)
             for c in range(said.shape[1]):
                 said[j, c] = self.fitted[j, c] = dot(features, self.coefficients[j, c])
@@ -76,8 +84,7 @@ class RandomWalks(NamedTuple):
                     coefficients[i] += move * gain[i]
             root = math.sqrt(curvature * damping)
             for i in range(width):
-                gain[i] *= root
-            subtract_square(covariance, gain)
+                self.owed[j, i] = root * gain[i]
             for i in range(width):
                 covariance[i, i] += self.steps[j, i]
 
@@ -93,7 +100,7 @@ class RandomWalks(NamedTuple):
             meant = (1 - self.strays[j]) * (1 - miss)
             meant /= meant + self.strays[j] / max(len(fitted), 2)
             self.strays[j] += _STRAY_PACE * (1 - meant - self.strays[j])
-            self.strays[j] = min(larger(self.strays[j], _FEWEST_STRAYS), _MOST_STRAYS)
+            self.strays[j] = min(larger(self.strays[j], _FEWEST_STRAYS), self.most_strays[j])
             return meant, meant * larger(curvature, miss / 4)  # which limits a confident mistake
         if not self.loss.loss.is_kinked():
             return 1.0, 1.0
@@ -107,25 +114,35 @@ class RandomWalks(NamedTuple):
     def start_at(self, level: float) -> None:
         clear(self.coefficients)
         clear(self.covariances)
+        clear(self.owed)
         for j in range(len(self.steps)):
             self.coefficients[j, 0, 0], self.errors[j] = level, 0.0
             for i in range(len(self.prior)):
                 self.covariances[j, i, i] = self.prior[i]
 
 
+@inline
+def _padded(width: int) -> int:
+    """Whole vectors are faster."""
+    return (width + 3) & ~3
+
+
 def random_walks(
     loss: LabelLoss, paces: Sequence[Pace], places: int, waves: int, outputs: int
 ) -> RandomWalks:
     def by_feature(pace: Pace) -> Floats:
-        return np.repeat([pace.intercept, pace.wave, pace.slope], [1, waves, places])
+        counts = [1, waves, _padded(1 + places) - 1]
+        return np.repeat([pace.intercept, pace.wave, pace.slope], counts)
 
     prior, filters = by_feature(_PRIOR), len(paces)
     return RandomWalks(
         loss=loss,
         steps=np.array([by_feature(pace) for pace in paces]).reshape(filters, len(prior)),
+        most_strays=np.array([pace.strays for pace in paces]),
         prior=prior,
         coefficients=np.zeros((filters, outputs, len(prior))),
         covariances=np.tile(np.diag(prior), (filters, 1, 1)),
+        owed=np.zeros((filters, len(prior))),
         errors=np.zeros(filters),
         strays=np.full(filters, _FIRST_STRAYS),
         features=np.eye(1, len(prior))[0],
