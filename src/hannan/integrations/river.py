@@ -1,12 +1,13 @@
 """`Regressor`, `Classifier` and `Combiner` as River models."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from hannan import api
 from hannan.arrays import LARGEST
 from hannan.integrations.extras import needing
+from hannan.tasks.live_pmf import PmfCombiner
 
 with needing("river"):
     from river import base
@@ -76,7 +77,13 @@ class Ensemble(_SizedByPickling, base.Ensemble[Any], base.Regressor):
     """Trains River regressors side by side, and combines them with a `hannan.Combiner`.
 
     A model whose prediction is None, NaN or past the limit of 1e60 is absent from that row.
+    Given a list of classifiers it is a `ClassifierEnsemble`, since River tells the two by type.
     """
+
+    def __new__(cls, models: Iterable[Any] = (), *options: Any, **named: Any) -> Any:
+        if isinstance(models, Collection) and any(map(_is_classifier, models)):
+            return ClassifierEnsemble(models, *options, **named)
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -86,8 +93,8 @@ class Ensemble(_SizedByPickling, base.Ensemble[Any], base.Regressor):
         quantile: float | None = None,
     ) -> None:
         super().__init__(models)
-        if any(isinstance(base.estimator.unwrap_estimator(m), base.Classifier) for m in self):
-            raise api.InputError("an Ensemble combines regressors, not classifiers")
+        if any(map(_is_classifier, self)):
+            raise api.InputError("give an Ensemble its classifiers in a list")
         self.rule, self.loss, self.quantile = rule, loss, quantile
         self.combiner = api.Combiner(rule, loss=loss, quantile=quantile)
 
@@ -111,3 +118,45 @@ class Ensemble(_SizedByPickling, base.Ensemble[Any], base.Regressor):
     @classmethod
     def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
         yield {"models": [Regressor(), Regressor("ogd")]}
+
+
+class ClassifierEnsemble(_SizedByPickling, base.Ensemble[Any], base.Classifier):
+    """Trains River classifiers side by side, and combines their probabilities.
+
+    `loss` is "log" or "brier". A model that gives no probabilities is absent from that row.
+    """
+
+    def __init__(self, models: Iterable[Any], rule: str = "auto", loss: str | None = None) -> None:
+        super().__init__(models)
+        if not all(map(_is_classifier, self)):
+            raise api.InputError("an Ensemble combines regressors or classifiers, not both")
+        if str(loss).lower() == "rps":
+            raise api.InputError("River's classes have no order, which rps loss needs")
+        self.rule, self.loss = rule, loss
+        self.combiner = PmfCombiner(len(self), rule, loss)
+
+    @property
+    def _multiclass(self) -> bool:
+        models: Iterable[Any] = map(base.estimator.unwrap_estimator, self)
+        return all(model._multiclass for model in models)
+
+    @property
+    def weights(self) -> list[float]:
+        """Each model's weight in the latest row."""
+        return self.combiner.weights.tolist()
+
+    def learn_one(self, x: dict[Any, Any], y: Any) -> None:
+        self.combiner.learn([model.predict_proba_one(x) for model in self], y)
+        for model in self:
+            model.learn_one(x, y)
+
+    def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
+        return self.combiner.predict([model.predict_proba_one(x) for model in self])
+
+    @classmethod
+    def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
+        yield {"models": [Classifier(), Classifier("ogd")]}
+
+
+def _is_classifier(model: Any) -> bool:
+    return isinstance(base.estimator.unwrap_estimator(model), base.Classifier)

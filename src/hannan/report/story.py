@@ -1,6 +1,6 @@
 """All that a report is told of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Flags, Floats, Ints
-from hannan.inference.metrics import METRICS
+from hannan.inference.metrics import OF_RUNS
 from hannan.monitor.alarms import Alarm
 from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Comparator
@@ -86,6 +86,7 @@ class Story:
     source: str | None = None  # the table's name
     health: Health = field(default_factory=Health)
     alarms: Sequence[Alarm] = ()
+    others: Mapping[str, "Story"] = field(default_factory=dict)  # a hub's other outputs
 
     @property
     def is_resumed(self) -> bool:
@@ -105,7 +106,7 @@ class Story:
     def weighs_series_alike(self) -> bool:
         """Whether the answer is in a scaled metric, and so differs from the totals."""
         verdict = self.audit.verdict
-        return bool(verdict and verdict.series > 1 and METRICS[verdict.metric].scaled)
+        return bool(verdict and verdict.series > 1 and OF_RUNS[verdict.metric].scaled)
 
     @property
     def comparators(self) -> dict[str, Comparator]:

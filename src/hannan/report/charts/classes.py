@@ -27,10 +27,11 @@ def reliability_chart(history: History) -> Chart | None:
     came_true = np.arange(chances.shape[1]) == labels[:, None]
     if chances.shape[1] == 2:  # the first class would only mirror the second
         chances, came_true = chances[:, 1], came_true[:, 1]
-    bins = np.minimum(chances.ravel() * _BINS, _BINS - 1).astype(int)
+    chances, came_true = chances[chances >= 0], came_true[chances >= 0]  # some have fewer classes
+    bins = np.minimum(chances * _BINS, _BINS - 1).astype(int)
     counts = np.bincount(bins)
     stated, found = (
-        np.bincount(bins, values.ravel())[counts > 0] / counts[counts > 0]
+        np.bincount(bins, values)[counts > 0] / counts[counts > 0]
         for values in (chances, came_true)
     )
     caption = (
