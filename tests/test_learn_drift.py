@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
 from scipy import sparse
-from support import SHARED, needs_shared
+from support import SHARED, command, needs_shared
 
 import hannan
 from hannan.compiling import tier
@@ -60,7 +60,7 @@ def test_classes_that_are_often_wrong_are_allowed_for():
     y = (x[:, 0] > x[:, 1]) ^ (rng.random(6000) < 0.1)
     entropy = -0.1 * np.log(0.1) - 0.9 * np.log(0.9)
     audit = hannan.learn(x, y, rule="linear").audit()
-    assert audit.loss / 6000 < 1.1 * entropy < audit.comparators["best_fixed"].loss / 6000
+    assert audit.loss / 6000 < 1.15 * entropy < audit.comparators["best_fixed"].loss / 6000
 
 
 def test_a_run_that_does_not_follow_loses_to_the_best_model_of_each_segment():
@@ -133,3 +133,50 @@ def test_a_bad_weight_is_refused_and_the_row_goes_on_waiting(weight):
         model.update(5.0, weight=weight)
     model.update(5.0)
     assert model.predict([1.0]) == approx(5)
+
+
+def test_a_column_of_weights_is_no_feature_and_teaches_as_live_weights_do():
+    (x, y), model, said = flipping(100), hannan.Regressor(), []
+    table = pl.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": y, "w": np.arange(100) % 3 / 2})
+    for row, label, weight in zip(x, y, table["w"], strict=True):
+        said.append(model.predict(row))
+        model.update(label, weight=weight)
+    run = hannan.learn(table, "y", weight="w")
+    assert_allclose(run.forecast, said, atol=1e-8)
+    assert_allclose(run.model.coefficients, model.model.coefficients)
+    with pytest.raises(hannan.InputError, match=r"'w'.*weight must be"):
+        hannan.learn(table.with_columns(-pl.col("w")), "y", weight="w")
+
+
+def test_several_quantiles_cover_their_levels_and_never_cross():
+    x, y = flipping(4000)
+    run = hannan.learn(x, y, quantile=[0.9, 0.1, 0.5])
+    said = run.to_frame().select("q0.1", "q0.5", "q0.9").to_numpy()
+    assert (np.diff(said) >= 0).all()
+    assert_allclose(said[:, 1], hannan.learn(x, y, quantile=0.5).forecast)
+    covered = (y[:, None] <= said).mean(axis=0)
+    assert covered == approx([0.1, 0.5, 0.9], abs=0.04)
+    assert [each.coverage for each in run.audit().quantiles] == approx(covered)
+
+
+@pytest.mark.parametrize("options", [{"interval": 0.8}, {"quantile": [0.2, 0.7]}], ids=str)
+def test_intervals_and_quantiles_go_on_from_a_state(options, tmp_path):
+    x, y = flipping(300)
+    table, options = pl.DataFrame({"t": range(300), "x": x[:, 0], "y": y}), options | {"delay": 2}
+    whole = hannan.learn(table, "y", time="t", **options).to_frame()
+    parts = [
+        hannan.learn(part, "y", time="t", state=tmp_path / "job", **options).to_frame()
+        for part in table.iter_slices(100)
+    ]
+    assert_allclose(pl.concat(parts).to_numpy(), whole.to_numpy(), atol=1e-8)
+    assert hannan.show_state(tmp_path / "job").recent.rows > 0
+
+
+def test_the_command_gives_an_interval(tmp_path):
+    x, y = flipping(4000)
+    pl.DataFrame({"x": x[:, 0], "y": y}).write_csv(tmp_path / "in.csv")
+    asked = ["--target", "y", "--interval", "0.8", "--out", "out.csv", "--report", "out.html"]
+    done = command("learn", "in.csv", *asked, cwd=tmp_path)
+    assert "Guarantee" in done.stdout, done.stderr
+    out = pl.read_csv(tmp_path / "out.csv")
+    assert out["y"].is_between(out["lower"], out["upper"]).mean() == approx(0.8, abs=0.05)

@@ -12,6 +12,8 @@ from hannan.engine.labelled import LabelRequest
 from hannan.engine.opening import Names, as_names
 from hannan.engine.results import Layout
 from hannan.errors import InputError
+from hannan.learners.conformal import Levels, interval_levels
+from hannan.losses.label import label_loss
 from hannan.tasks.learn import Learn
 from hannan.tasks.linear_model import LinearModel
 
@@ -42,8 +44,25 @@ class LearnRun(Run):
         )
 
     @cached_property
+    def lower(self) -> Any:
+        """The lower end of the interval."""
+        return self._interval_end("lower")
+
+    @cached_property
+    def upper(self) -> Any:
+        """The upper end of the interval."""
+        return self._interval_end("upper")
+
+    def _interval_end(self, name: str) -> Any:
+        if name not in self._results.task.columns(False):
+            raise InputError(
+                "this needs one interval, as in learn(..., interval=0.9); see to_frame()"
+            )
+        return self._results.series(name)
+
+    @cached_property
     def model(self) -> LinearModel:
-        """The averaged model of one pass over this table, for batch use."""
+        """The linear fit to all of this table's rows, for batch use. It does not follow drift."""
         task, batch = self._results.task, self._results.whole_batch()
         if batch is None or not isinstance(task, Learn):
             raise InputError(
@@ -53,7 +72,7 @@ class LearnRun(Run):
 
     def _layout(self) -> Layout:
         """Past two classes, their probabilities follow the forecast."""
-        return super()._layout() if len(self.classes) > 2 else Layout(["forecast"], True, True)
+        return Layout(["forecast"], True, True) if len(self.classes) == 2 else super()._layout()
 
 
 def learn(
@@ -62,7 +81,9 @@ def learn(
     *,
     rule: str = "auto",
     loss: str | None = None,
-    quantile: float | None = None,
+    quantile: float | Sequence[float] | None = None,
+    interval: Levels = None,
+    weight: Any = None,
     classes: Sequence[Any] | None = None,
     feature: Names | None = None,
     category: Names | None = None,
@@ -81,16 +102,29 @@ def learn(
     >>> run.forecast[-3:].round()
     array([ 4.,  7., 13.])
     """
+    middle, others = _middle_and_others(quantile)
     request = LabelRequest(
         target=target,
         delay=delay,
         options=for_reading(options),
         rule=str(rule).lower(),
         loss=loss,
-        quantile=quantile,
+        quantile=middle,
+        other_quantiles=others,
+        intervals=interval_levels(interval),
+        weight=weight,
         rate=rate,
         classes=None if classes is None else np.asarray(classes, dtype=object).tolist(),
         features=as_names(feature),
         categories=as_names(category),
     )
     return LearnRun(execute(request, data, options))
+
+
+def _middle_and_others(quantile: Any) -> tuple[float | None, list[float]]:
+    """Of several levels, the one nearest the median is the forecast's."""
+    if np.ndim(quantile) == 0:
+        return quantile, []
+    levels = sorted({label_loss(None, level).loss.level for level in quantile})
+    middle = min(levels, key=lambda level: round(abs(level - 0.5), 12), default=None)
+    return middle, [level for level in levels if level != middle]

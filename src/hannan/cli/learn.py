@@ -17,7 +17,14 @@ def learn(
     table: options.TableFile,
     target: Annotated[str, options.option("COL", "The column of labels.")],
     loss: Annotated[str | None, options.option("NAME", _LOSSES)] = None,
-    quantile: Annotated[float | None, options.option("LEVEL", "The quantile to predict.")] = None,
+    quantile: Annotated[
+        list[float] | None, options.option("LEVEL", "A quantile to predict. Repeatable.")
+    ] = None,
+    interval: Annotated[
+        list[float] | None,
+        options.option("LEVEL", "Add an interval that covers this share. Repeatable."),
+    ] = None,
+    weight: Annotated[str | None, options.option("COL", "The column of row weights.")] = None,
     classes: Annotated[
         options.Columns,
         options.option("LABEL", "A class, in order. Repeatable. Default: those found.", "--class"),
@@ -63,6 +70,8 @@ def learn(
         rule=rule,
         loss=loss,
         quantile=quantile,
+        interval=interval,
+        weight=weight,
         classes=classes,
         feature=feature,
         category=category,

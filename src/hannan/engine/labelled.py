@@ -20,8 +20,9 @@ from hannan.tables.dicts import from_dicts
 from hannan.tables.features import holds_classes, read_features, read_labels, spelled_alike
 from hannan.tables.keys import refuse_respelled
 from hannan.tasks.batch import Batch
-from hannan.tasks.features import as_features, number_classes
+from hannan.tasks.features import as_features, number_classes, row_weights
 from hannan.tasks.learn import Learn, LinearMethod
+from hannan.tasks.learn_quantiles import learn_task
 from hannan.tasks.named import by_name, is_dicts
 
 _ROLES = "time", "known_at", "by", "id", "ignore"
@@ -33,6 +34,9 @@ class LabelRequest(Request):
     rule: str
     loss: str | None
     quantile: float | None
+    other_quantiles: Sequence[float]
+    intervals: Sequence[float]
+    weight: Any  # a column's name, or a number for each row
     rate: float | None
     classes: Sequence[Any] | None
     features: Sequence[str]
@@ -46,7 +50,12 @@ class LabelRequest(Request):
         for name in given.keys() - _OPTIONS:
             raise TypeError(f"unexpected keyword argument {name!r}")
         roles = replace(roles_of(self.target, self.options), experts=self.features)
-        needs_table, names = bool(roles.target or given or self.features or self.categories), None
+        if job and self.weight is not None:
+            raise InputError("a state keeps no row weights; save a Regressor or Classifier instead")
+        if isinstance(self.weight, str):
+            roles = replace(roles, ignore=[*roles.ignore, self.weight])
+        named = roles.target or roles.ignore or self.features or self.categories
+        needs_table, names = bool(given or named), None
         if is_dicts(data) and needs_table:
             with_roles = [roles.target, self.categories, *map(given.get, _ROLES)]
             data = from_dicts(data, {name for names in with_roles for name in as_names(names)})
@@ -81,6 +90,8 @@ class LabelRequest(Request):
     def settled(self, inputs: Inputs) -> tuple[Self, Roles, list[pl.Series]]:
         table, panel, task = inputs.table, inputs.panel, inputs.task
         assert table and panel and isinstance(task, Learn)
+        if self.weight is not None:
+            raise InputError("row weights need the table in one part; pass --parts 1")
         numeric = [name for name in panel.roles.experts if name in panel.experts]
         texts = [name for name in panel.roles.experts if name not in numeric]
         columns = {name: spelled_alike(table, name) for name in texts}
@@ -106,7 +117,7 @@ class LabelRequest(Request):
         return not self.are_declared
 
     def with_its_labels(self, task: Any) -> Learn:
-        return Learn(replace(task.method, classes=self.classes or []))
+        return replace(task, method=replace(task.method, classes=self.classes or []))
 
     def labels_in(self, table: Table) -> list[Any]:
         if self.are_declared:
@@ -145,10 +156,21 @@ class LabelRequest(Request):
         if panel:
             timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, self.delay)
         names = range(features.width) if names is None else names
-        batch = Batch(names, features.rows, labels, timing, sparse=features.matrix)
-        return Inputs(
-            Learn(LinearMethod(self.rule, scorer.loss, self.rate, classes)), batch, table, panel
+        weights = self._weights(table, len(features.rows))
+        batch = Batch(
+            names, features.rows, labels, timing, sparse=features.matrix, row_weights=weights
         )
+        method = LinearMethod(self.rule, scorer.loss, self.rate, classes)
+        return Inputs(learn_task(method, self.other_quantiles, self.intervals), batch, table, panel)
+
+    def _weights(self, table: Table | None, rows: int) -> Floats | None:
+        if table is None or not isinstance(self.weight, str):
+            return None if self.weight is None else row_weights(self.weight, rows)
+        column = table.column(self.weight)
+        try:
+            return row_weights(table.numbers([column])[:, 0], rows)
+        except CellError as bad:
+            raise table.error(bad.row, column, bad.problem) from None
 
     def _are_classes(self, table: Table | None, panel: Panel | None) -> bool:
         """Text, truth values or a categorical type."""

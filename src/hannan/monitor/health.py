@@ -153,7 +153,7 @@ def _totals(watched: Watched, rounds: Rounds, signs: Signs) -> pl.DataFrame:
         ours, mean = np.clip([ours, mean], LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     if getattr(watched.task, "intervals", ()):  # the narrowest is watched
         paid["missed"] = (outcomes < issued[rows, 1]) | (outcomes > issued[rows, 2])
-    elif issued.shape[1] > 1:  # a probability for each class
+    elif issued.shape[1] > 1 and loss.kind == LOG:  # a probability for each class
         ours = issued[rows]
     paid["mean"], paid["ours"] = (issued_losses(loss, each, outcomes) for each in (mean, ours))
     if isinstance(watched.task, CombinePmf):

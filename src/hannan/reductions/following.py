@@ -42,7 +42,7 @@ class Recipe(NamedTuple):
         return caches[:, WEIGHTS + len(self.prior) :].reshape(len(caches), len(self.prior), -1)
 
 
-# The fastest filters take every class at its word, or they would put a sudden change down to chance.
+# The fastest filters take every class at its word, or they would put a change down to chance.
 _FAST = Pace(0.3, 0.03, strays=1e-3)
 
 RECIPES = {

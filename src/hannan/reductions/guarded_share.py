@@ -15,6 +15,7 @@ ROUNDS, TYPICAL, PEAK, SQUARES = range(4)
 
 _ALLOWANCE = 2.0  # the regret that Fixed Share may have, in roots of the summed squared spreads
 _TYPICAL_PACE = 0.01
+_WILD = 25.0  # in typical losses
 _SURPRISE = 0.3  # how far a row's own loss lowers its rate, as for noise with heavy tails
 _MOST_EVIDENCE = 5.0  # in nats: what one row can count against a member
 _LEAST_SHARE = 1e-3
@@ -74,7 +75,7 @@ class GuardedShare(NamedTuple):
         if self.boldness > 0:
             # It moves by a bounded factor, so that a wild loss is soon forgotten.
             pace = larger(_TYPICAL_PACE, 1 / rounds)
-            typical += pace * (min(mixed, 25 * typical) - typical) if typical > 0 else mixed
+            typical += pace * (min(mixed, _WILD * typical) - typical) if typical > 0 else mixed
             self.totals[TYPICAL] = typical = min(typical, self.recent_peak(mixed))
             rate = self.boldness / (typical + _SURPRISE * mixed) if typical > 1e-280 else 0.0
         total = 0.0
@@ -86,8 +87,8 @@ class GuardedShare(NamedTuple):
             self.shares[k] = (1 - share) * self.shares[k] / total + share * self.prior[k]
 
     def recent_peak(self, mixed: float) -> float:
-        """A fading maximum, which lets the typical loss fall fast when all losses do."""
-        self.totals[PEAK] = larger(25 * mixed, 0.9 * self.totals[PEAK])
+        """Far above the latest few losses, so that a wild first one does not stay typical."""
+        self.totals[PEAK] = larger(_WILD**2 * mixed, self.totals[PEAK] / 2)
         return self.totals[PEAK]
 
 

@@ -56,6 +56,9 @@ class OnDense(NamedTuple):
     def emit(self, row: Floats, output: Floats) -> None:
         self.model.outputs(output)
 
+    def features_in(self, row: Floats) -> Dense:
+        return Dense(row)
+
 
 @part
 @saved("model")
@@ -67,17 +70,19 @@ class OnSparse(NamedTuple):
     columns: Any
 
     def predict(self, row: Floats, cache: Floats) -> float:
-        features, huge = self.between(row), False
+        features, huge = self.features_in(row), False
         for i in range(len(features.values)):
             huge |= abs(features.values[i]) > LARGEST
         return math.inf if huge else ask(self.model, features, cache)
 
     def learn(self, row: Floats, forecast: float, outcome: float, cache: Floats) -> None:
-        teach(self.model, self.between(row), outcome, 1.0, cache, self.model.has_moved_on(cache))
+        teach(
+            self.model, self.features_in(row), outcome, 1.0, cache, self.model.has_moved_on(cache)
+        )
 
     def emit(self, row: Floats, output: Floats) -> None:
         self.model.outputs(output)
 
-    def between(self, row: Floats) -> Sparse:
+    def features_in(self, row: Floats) -> Sparse:
         start, stop = int(row[0]), int(row[1])
         return Sparse(self.values[start:stop], self.columns[start:stop])

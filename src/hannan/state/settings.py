@@ -12,7 +12,8 @@ from hannan.names import loose_name
 from hannan.tables import Roles
 from hannan.tasks.allocate import Allocate
 from hannan.tasks.combine import Combine
-from hannan.tasks.learn import Learn, LinearMethod
+from hannan.tasks.learn import LinearMethod
+from hannan.tasks.learn_quantiles import learn_task
 from hannan.tasks.method import Method
 from hannan.tasks.pmf import CombinePmf
 from hannan.tasks.pmf_method import pmf_method
@@ -22,7 +23,8 @@ from hannan.tasks.task import Resumable
 
 def task_of(settings: Mapping[str, Any]) -> Resumable:
     if "class" in settings:
-        return Learn(linear_method_of(settings))
+        levels = (settings.get(name, ()) for name in ("other_quantiles", "interval"))
+        return learn_task(linear_method_of(settings), *levels)
     name, level = settings["rule"], settings["quantile"]
     if "pmf" in settings:
         rule = name if name == "bayes" else rule_of(settings)

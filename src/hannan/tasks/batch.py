@@ -35,6 +35,7 @@ class Batch:
     horizons: Ints | None = None  # each row's, if the table gives them within a series
     stated_errors: Floats | None = None  # what the experts' own intervals expect; NaN for nothing
     sparse: Any = None  # a matrix of features, into which `inputs` then points
+    row_weights: Floats | None = None  # how much each label teaches
     audited: Floats | None = None  # forecasts that were made elsewhere
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from
     target_rows: Mapping[str, Flags] | None = None  # if there are targets in different units

@@ -1,6 +1,6 @@
 """Features and labels, checked and in the form that the driver takes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,27 +42,22 @@ def sparse_arrays(matrix: Any) -> tuple[Floats, Any]:
     return read_only(values), read_only(columns)
 
 
-def each_row(features: Features) -> Iterator[tuple[Floats, Ints]]:
-    """Copies of each row's values, and their columns."""
-    if features.matrix is None:
-        columns = np.arange(features.width)
-        return ((np.array(row), columns) for row in features.rows)
-    values, columns = np.array(features.matrix.data), features.matrix.indices.astype(np.int64)
-    return ((values[a:b], columns[a:b]) for a, b in features.rows.astype(np.int64))
-
-
 def row_weight(given: Any) -> float:
     if isinstance(given, float) and 0 <= given <= LARGEST:
         return given
-    return float(row_weights([given], 1)[0])
+    try:
+        return float(row_weights([given], 1)[0])
+    except CellError as bad:
+        raise InputError(bad.problem) from None
 
 
 def row_weights(given: Any, rows: int) -> Floats:
     weights = as_floats(given, "the weights", axes=1)
     if len(weights) != rows:
         raise InputError(f"there are {rows} rows but {len(weights)} weights")
-    for bad in weights[~((weights >= 0) & (weights <= LARGEST))][:1]:
-        raise InputError(f"a row's weight must be a number from 0 to {LARGEST:g}, not {bad:g}")
+    for row in np.flatnonzero(~((weights >= 0) & (weights <= LARGEST)))[:1].tolist():
+        problem = f"a weight must be a number from 0 to {LARGEST:g}, not {weights[row]:g}"
+        raise CellError(row, None, problem)
     return weights
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats, refuse_huge
-from hannan.compiling import stack
+from hannan.compiling import at, stack
 from hannan.errors import InputError, require_positive
 from hannan.learners.linear.descent import linear_descent
 from hannan.losses.forecast import LOG, NAMES, PINBALL, ForecastLoss
@@ -18,6 +18,7 @@ from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
 from hannan.reductions.following import RECIPES, following
+from hannan.reductions.row_weights import WithWeights
 from hannan.reductions.supervised import OnDense
 from hannan.regret.audit import Audit, Comparator, Questions
 from hannan.regret.findings import Findings
@@ -86,6 +87,7 @@ class Learn(Resumable):
     """It issues a number or, for classes, the probabilities that its model gives."""
 
     method: LinearMethod
+    folder: str = "series"  # where a state keeps its models
 
     @property
     def rule_name(self) -> str:  # type: ignore[override]
@@ -127,7 +129,12 @@ class Learn(Resumable):
             caches = np.empty((len(batch), self.member_count))
         detail = Detail(chances, caches, earlier.predictions)
         predictions = learners.run(
-            self._models(batch), batch.inputs, self.method.cache_size, detail, wrap=_reading(batch)
+            self._models(batch),
+            _rows(batch),
+            self.method.cache_size,
+            detail,
+            self.folder,
+            _reading(batch),
         )
         if not np.isfinite(predictions).all():
             refuse_huge_features(Features(batch.inputs, len(batch.names), batch.sparse))
@@ -138,12 +145,12 @@ class Learn(Resumable):
 
     def untaught(self, learners: Learners) -> Learned:
         batch = learners.batch
-        return learners.untaught(self._models(batch)) | _empty_record(batch)
+        return learners.untaught(self._models(batch), self.folder) | _empty_record(batch)
 
     def recorded(
         self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
     ) -> tuple[Learned, Floats]:
-        _, labels, issued = _scored(batch, outputs)
+        _, labels, issued = self._scored(batch, outputs)
         rows = np.flatnonzero(~np.isnan(labels))
         said = issued[rows] if issued.shape[1] > 1 else issued[rows, 0]
         paid = issued_losses(self.loss, said, labels[rows])
@@ -153,7 +160,7 @@ class Learn(Resumable):
         return so_far | {"record/totals": totals}, np.zeros(meanwhile.shape)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
-        features, labels, issued = _scored(batch, outputs)
+        features, labels, issued = self._scored(batch, outputs)
         order = batch.schedule.order if len(batch.schedule.order) else slice(None)
         series, segments = batch.series[order], np.empty(len(batch), np.int64)
         scored = ~np.isnan(labels[order])
@@ -161,7 +168,8 @@ class Learn(Resumable):
         audit = audit_linear(
             self.loss, features, labels, issued, batch.timing.series, batch.names, segments
         )
-        if not (outputs.caches.size and audit.scored_rows):
+        # With weights, the bound is about weighted losses, which the audit does not add up.
+        if not (outputs.caches.size and audit.scored_rows and batch.row_weights is None):
             return Findings(audit)
         recipe = RECIPES[self.method.rule]
         said = recipe.said_in(outputs.caches)[order]
@@ -174,7 +182,7 @@ class Learn(Resumable):
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
     ) -> Payments:
-        return linear_payments(self.loss, *_scored(batch, outputs), batch.series, audit)
+        return linear_payments(self.loss, *self._scored(batch, outputs), batch.series, audit)
 
     def columns(self, weighed: bool) -> Sequence[str]:
         return ["forecast", *(f"p({label})" for label in self.method.classes)]
@@ -197,11 +205,20 @@ class Learn(Resumable):
             raise InputError("there is a model for each series; learn from one to get its own")
         rows = batch.schedule.order if len(batch.schedule.order) else slice(None)
         models = replace(self, method=replace(self.method, averages=True))._models(batch)
-        bank = _reading(batch)(Apart(0, stack(models)))
-        data = batch.inputs[rows], batch.scored_outcomes[rows]
+        stacked = stack(models)
+        bank, data = (
+            _reading(batch)(Apart(0, stacked)),
+            (_rows(batch)[rows], batch.scored_outcomes[rows]),
+        )
         drive([(bank, len(batch))], plan(len(batch), Timing()), *data, self.method.cache_size)
-        coefficients, intercepts, fills = bank.pick(0).model._batch_model()
+        model = at(stacked.model if batch.sparse is None else stacked, 0)
+        coefficients, intercepts, fills = model._batch_model()
         return LinearModel(coefficients, intercepts, fills, batch.names, self.method.classes)
+
+    def _scored(self, batch: Batch, outputs: Outputs) -> tuple[Any, Floats, Floats]:
+        labels = np.where(np.isnan(outputs.forecasts), np.nan, batch.scored_outcomes)
+        features = batch.inputs if batch.sparse is None else batch.sparse
+        return features, labels, outputs.issued[:, : self.method.outputs]
 
     def _models(self, batch: Batch) -> list[Any]:
         model = self.method.model(len(batch.names))
@@ -219,11 +236,15 @@ def _empty_record(batch: Batch) -> Learned:
 
 def _reading(batch: Batch) -> Callable[[Any], Any]:
     """Let a bank of models read the batch's features, wherever they are."""
-    if batch.sparse is None:
-        return lambda bank: bank
-    return lambda bank: WithFeatures(bank, *sparse_arrays(batch.sparse))
+
+    def wrap(bank: Any) -> Any:
+        if batch.sparse is not None:
+            bank = WithFeatures(bank, *sparse_arrays(batch.sparse))
+        return bank if batch.row_weights is None else WithWeights(bank)
+
+    return wrap
 
 
-def _scored(batch: Batch, outputs: Outputs) -> tuple[Any, Floats, Floats]:
-    labels = np.where(np.isnan(outputs.forecasts), np.nan, batch.scored_outcomes)
-    return batch.inputs if batch.sparse is None else batch.sparse, labels, outputs.issued
+def _rows(batch: Batch) -> Floats:
+    weights = batch.row_weights
+    return batch.inputs if weights is None else np.column_stack([batch.inputs, weights])

@@ -13,8 +13,9 @@ from hannan.learners.linear.features import Sparse
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
+from hannan.reductions.row_weights import WithWeights
 from hannan.reductions.supervised import Model, OnDense, ask, teach
-from hannan.tasks.features import MOST_FEATURES, Features, each_row, sparse_arrays
+from hannan.tasks.features import MOST_FEATURES, Features, sparse_arrays
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.vocabulary import Vocabulary
@@ -85,32 +86,20 @@ class Predictor:
         self, given: Features, labels: Floats | None = None, weights: Floats | None = None
     ) -> Floats:
         """Many rows at compiled speed, each predicted and then learned from if it has a label."""
-        if labels is not None and weights is not None:
-            return self._run_weighted(given, labels, weights)
         labels = np.full(len(given.rows), np.nan) if labels is None else labels
         bank: Any = Apart(0, OnDense(self._stack))
         if given.matrix is not None:
             bank = WithFeatures(Apart(0, self._stack), *sparse_arrays(given.matrix))
+        rows = given.rows
+        if weights is not None:
+            bank, rows = WithWeights(bank), np.column_stack([rows, weights])
         detail = Detail(np.empty((len(labels), self._method.outputs)))
         self._is_fresh = False
         schedule = plan(len(labels), Timing())
-        drive([(bank, len(labels))], schedule, given.rows, labels, self._cache_size, detail)
+        drive([(bank, len(labels))], schedule, rows, labels, self._cache_size, detail)
         if not np.isfinite(detail.outputs).all():
             raise InputError(_DIVERGED)
         return detail.outputs
-
-    def _run_weighted(self, given: Features, labels: Floats, weights: Floats) -> Floats:
-        """The driver knows no weights, so these rows go one at a time."""
-        outputs, cache = np.empty((len(labels), self._method.outputs)), np.empty(self._cache_size)
-        self._is_fresh = False
-        for row, label, weight, output in zip(
-            each_row(given), labels.tolist(), weights.tolist(), outputs, strict=True
-        ):
-            if not math.isfinite(self._infer(self._model, *row, cache)):
-                raise InputError(_DIVERGED)
-            output[:] = self._model.predictions
-            self._train(self._model, *row, cache, label, weight, True)
-        return outputs
 
     def _make_room(self, width: int) -> None:
         if width > self._room:
