@@ -43,6 +43,14 @@ def test_it_follows_a_slope_that_flips(rule, options):
     assert (errors[1200:] ** 2).mean() < 1.3 * 0.3**2
 
 
+@pytest.mark.parametrize("features", [100, 300])
+def test_it_follows_a_flip_among_many_features(features):
+    x, y = flipping(12_000, features)
+    y += 2 * x[:, -2]
+    errors = hannan.learn(x[:, ::-1].copy(), y).forecast - y
+    assert (errors[9000:] ** 2).mean() < 0.3  # a fit to all rows would lose about 5
+
+
 def test_only_the_default_bends():
     rng = np.random.default_rng(1)
     x = rng.normal(size=(2000, 3))
@@ -68,6 +76,7 @@ def test_a_run_that_does_not_follow_loses_to_the_best_model_of_each_segment():
     run = hannan.learn(x, y, rule="ogd", rate=5e-4)
     against = run.audit().comparators
     assert against["best_fixed"].regret < 0 < against["best_per_segment"].regret
+    assert "but trailed the best linear model of each segment" in run.report()
     design = np.column_stack([x, np.ones(len(x))])
     least = sum(np.linalg.lstsq(design[s], y[s])[1][0] for s in (slice(700), slice(700, None)))
     assert run.audit(segments=[701]).comparators["best_per_segment"].loss == approx(least)

@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import copy, part, saved
+from hannan.compiling import clear, copy, part, saved
 from hannan.learners.linear.fourier import Fourier, fourier
 from hannan.learners.linear.neighbours import Neighbours, neighbours
+from hannan.learners.linear.normalised import Normalised, normalised
 from hannan.learners.linear.random_walk import Pace, RandomWalks, random_walks
 from hannan.learners.linear.standardised import Standardised, standardised
 from hannan.losses.label import LabelLoss
 from hannan.reductions.guarded_share import GuardedShare, guarded_share
 from hannan.reductions.linear import DIAGONAL, ROUNDS, LinearEnsemble, linear_ensemble
 
-CONSTANT, STEADY, FILTERS = range(3)  # the members; after the filters come the neighbours
+CONSTANT, STEADY, WIDE, FILTERS = range(4)  # the members; after the filters come the neighbours
 TICKET, FELL_BACK, WEIGHTS = range(3)  # a cache; after the weights comes what the members said
 ASKED, TAUGHT = range(2)
 
@@ -31,7 +32,7 @@ class Recipe(NamedTuple):
     def prior(self) -> Floats:
         """Half is the steady member's, so that a stream which does not change pays little."""
         prior = np.ones(FILTERS + len(self.straight) + len(self.curved) + bool(self.window))
-        prior[STEADY] = len(prior) - 1
+        prior[STEADY] = len(prior) - 3  # the wide member repeats it, unless rows are wide
         return prior / prior.sum()
 
     def cache_size(self, outputs: int) -> int:
@@ -57,12 +58,13 @@ RECIPES = {
 
 
 @part
-@saved("steady", "standardised", "straight", "curved", "neighbours", "top", "counts")
+@saved("steady", "wide", "standardised", "straight", "curved", "neighbours", "top", "counts")
 class Following(NamedTuple):
     """Members learn from what they would say now, and are judged on what they said at the time."""
 
     loss: LabelLoss
     steady: LinearEnsemble
+    wide: Normalised  # for rows with more features than the filters follow
     standardised: Standardised
     straight: RandomWalks
     fourier: Fourier
@@ -72,6 +74,7 @@ class Following(NamedTuple):
     counts: Floats
     latest: Floats  # scratch, from here on: the start of the latest row's cache
     members: Floats  # (members, outputs)
+    corrected: Floats  # the wide member's predictions, before they are reined in
     losses: Floats
     predictions: Floats
 
@@ -92,7 +95,12 @@ class Following(NamedTuple):
             walks.filter_row(1 + waves + len(values), members[first:])
         if self.has_neighbours():
             self.neighbours.vote(values, steady.predictions, members[len(members) - 1])
-        for j in range(FILTERS, 0 if self.loss.classifies() else len(members)):
+        if self.standardised.leaves_out(steady.newton.frame):
+            copy(self.corrected, steady.scores[DIAGONAL])
+            self.wide.add_correction(steady.diagonal, row, self.corrected)
+            self.loss.link(self.corrected)
+            copy(members[WIDE], self.corrected)
+        for j in range(WIDE, 0 if self.loss.classifies() else len(members)):
             reined = steady.labels.rein(members[j, 0], steady.constant[0])
             members[j, 0] = reined if self.counts[TAUGHT] else steady.predictions[0]
 
@@ -131,6 +139,12 @@ class Following(NamedTuple):
             walks.correct_filters(1 + bank * self.wave_count() + len(values), label, weight)
         if self.has_neighbours():
             self.neighbours.remember(values, label, weight)
+        for c in range(len(self.corrected) if self.standardised.leaves_out(frame) else 0):
+            unit = steady.usual_curvature()
+            pull, curvature = steady.quadratic(self.corrected, c, label, unit)
+            self.wide.chase(
+                steady.diagonal, row, c, weight * pull / unit, weight * curvature / unit
+            )
         steady.fit_row(row, label, weight)
         if self.counts[TAUGHT]:  # before which the steady member had nothing to say
             self.standardised.follow_moments(frame, summary)
@@ -139,6 +153,8 @@ class Following(NamedTuple):
         if starts or steady.totals[ROUNDS] == 0:  # the second: a wild label spoilt the opening
             for bank in range(2):
                 (self.curved if bank else self.straight).start_at(steady.constant[0])
+            clear(self.wide.coefficients)
+            clear(self.wide.intercepts)
             self.neighbours.taken[0], self.standardised.counts[0] = 0, 0.0
 
     def summary(self) -> float:
@@ -176,6 +192,7 @@ def following(recipe: Recipe, loss: LabelLoss, features: int, outputs: int) -> F
     return Following(
         loss=loss,
         steady=linear_ensemble(loss, features, outputs),
+        wide=normalised(features, outputs),
         standardised=scaler,
         straight=random_walks(loss, recipe.straight, places, 0, outputs),
         fourier=fourier(places, recipe.waves),
@@ -185,6 +202,7 @@ def following(recipe: Recipe, loss: LabelLoss, features: int, outputs: int) -> F
         counts=np.zeros(2),
         latest=np.zeros(WEIGHTS + len(prior)),
         members=np.zeros((len(prior), outputs)),
+        corrected=np.zeros(outputs),
         losses=np.zeros(len(prior)),
         predictions=np.zeros(outputs),
     )

@@ -24,6 +24,7 @@ from hannan.report.words import (
 
 TONES = {-1: "better", 0: "", 1: "worse"}  # by `standing`
 _VERBS = {-1: "beat", 0: "matched", 1: "trailed"}
+_LAGS = ", but trailed the best linear model of each segment"
 _LONG_ENOUGH = 30  # rounds, for their last tenth to be worth a sentence
 
 
@@ -54,7 +55,9 @@ def _by_totals(story: Story) -> str:
     first, second = (standing(audit.loss, audit.comparators[name].loss) for name in story.rivals)
     start = f"{_subject(story)} {_VERBS[first]}"
     if first == second:
-        return f"{start} both {names[0]} and {names[1]}"
+        moving = audit.comparators.get("best_per_segment") if story.overview.features else None
+        lags = moving and first <= 0 < standing(audit.loss, moving.loss)  # after a drift
+        return f"{start} both {names[0]} and {names[1]}" + _LAGS * bool(lags)
     return f"{start} {names[0]} {'but' if first * second else 'and'} {_VERBS[second]} {names[1]}"
 
 

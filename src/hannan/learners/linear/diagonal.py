@@ -43,6 +43,9 @@ class Diagonal(NamedTuple):
                 total += record[FIRST_OUTPUT + 2 * c] * _centred(record, row.values[i])
             scores[c] = total
 
+    def scaled_value(self, row: Any, i: int) -> float:
+        return _scaled(self.records[row.column(i)], row.values[i])
+
     def survey(self, row: Any) -> None:
         """Update centres and sizes, in a way that leaves the model's predictions as they are."""
         for i in range(len(row.values)):

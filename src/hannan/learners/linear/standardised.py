@@ -28,6 +28,9 @@ class Standardised(NamedTuple):
     def places_in(self, frame: Frame) -> int:
         return max(min(frame.width(), len(self.values)), 1)
 
+    def leaves_out(self, frame: Frame) -> bool:
+        return not 0 < frame.width() <= len(self.values)
+
     def standardise(self, frame: Frame, summary: float) -> None:
         """The frame's row. `summary` stands for the features that there is no room for."""
         values = self.values[: self.places_in(frame)]
@@ -35,7 +38,7 @@ class Standardised(NamedTuple):
             gap = (frame.packed[p] if p else summary) - self.means[p]
             scaled = gap / math.sqrt(self.variances[p]) if self.variances[p] > 0 else 0.0
             values[p] = min(max(scaled, -_WILD), _WILD)
-        if 0 < frame.width() <= len(self.values):
+        if not self.leaves_out(frame):
             values[0] = 0.0
 
     def follow_moments(self, frame: Frame, summary: float) -> None:
