@@ -15,10 +15,9 @@ from vowpalwabbit import Workspace
 
 import hannan
 from hannan.compiling import tier
-from hannan.integrations import river
 
 STREAMS = Path(__file__).parents[2] / "shared" / "data" / "streams"
-TIMED_ROWS = 1000  # for models that take dicts. The forest is at its fastest while it is young
+TIMED_ROWS = 10_000  # for models that take dicts
 
 
 def mean_loss(said, y, loss):
@@ -35,14 +34,13 @@ def through_arrays(x, y, loss, rule):
     return mean_loss(said, y, loss), (process_time() - start) / len(y) * 1e6
 
 
-def through_dicts(model, x, y, loss):
+def through_dicts(ask, tell, x, y, loss):
     rows = [{f"x{k}": value for k, value in enumerate(row)} for row in x[:TIMED_ROWS].tolist()]
-    ask = model.predict_one if loss == "square" else model.predict_proba_one
     labels = (y if loss == "square" else y == 1).tolist()
     start = process_time()
     for row, label in zip(rows, labels, strict=False):
         ask(row)
-        model.learn_one(row, label)
+        tell(row, label)
     return (process_time() - start) / len(rows) * 1e6
 
 
@@ -69,9 +67,15 @@ def figures(folder, peer):
     best = min(value for name, value in peer.items() if name.startswith("river"))
     vw, vw_time = vowpal_wabbit(x, y, loss)
     vw = min(peer["vw"], peer["vw_coin"]) if "vw" in peer else vw
-    ours = river.Regressor() if loss == "square" else river.Classifier()
-    trees = (forest.ARFRegressor if loss == "square" else forest.ARFClassifier)(seed=0)
-    times = auto_time, linear_time, *(through_dicts(m, x, y, loss) for m in (ours, trees)), vw_time
+    if loss == "square":
+        ours, trees = hannan.Regressor(), forest.ARFRegressor(seed=0)
+        asks = ours.predict, trees.predict_one
+    else:
+        ours, trees = hannan.Classifier(), forest.ARFClassifier(seed=0)
+        asks = ours.predict_proba, trees.predict_proba_one
+    tells = lambda _, label: ours.update(label), trees.learn_one
+    by_row = [through_dicts(*calls, x, y, loss) for calls in zip(asks, tells, strict=True)]
+    times = auto_time, linear_time, *by_row, vw_time
     losses = [f"{each:.4g}" for each in (auto, linear, best, vw)]
     return [f"`{peer['stream']}`", *losses, f"{auto / best:.2f}", *(f"{t:.1f}" for t in times)]
 

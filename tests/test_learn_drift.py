@@ -71,12 +71,13 @@ def test_classes_that_are_often_wrong_are_allowed_for():
     assert audit.loss / 6000 < 1.15 * entropy < audit.comparators["best_fixed"].loss / 6000
 
 
-def test_a_run_that_does_not_follow_loses_to_the_best_model_of_each_segment():
+def test_a_run_that_does_not_follow_loses_to_the_best_model_of_each_segment(tmp_path):
     x, y = flipping()
     run = hannan.learn(x, y, rule="ogd", rate=5e-4)
     against = run.audit().comparators
     assert against["best_fixed"].regret < 0 < against["best_per_segment"].regret
-    assert "but trailed the best linear model of each segment" in run.report()
+    run.report(tmp_path / "run.html")
+    assert "but trailed the best linear model of each" in (tmp_path / "run.html").read_text()
     design = np.column_stack([x, np.ones(len(x))])
     least = sum(np.linalg.lstsq(design[s], y[s])[1][0] for s in (slice(700), slice(700, None)))
     assert run.audit(segments=[701]).comparators["best_per_segment"].loss == approx(least)
