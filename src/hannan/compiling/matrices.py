@@ -49,15 +49,17 @@ def downdate_and_multiply(matrix: Any, root: Any, vector: Any, out: Any) -> None
         out[i] = total
 
 
-def _squared_distances(out: Any, point: Any, columns: Any) -> None:
-    out[:] = ((columns[: len(point), : len(out)] - point[:, None]) ** 2).sum(axis=0)
+def _squared_distances(out: Any, start: Any, point: Any, columns: Any) -> None:
+    out[:] = start[: len(out)] + ((columns[: len(point), : len(out)] - point[:, None]) ** 2).sum(
+        axis=0
+    )
 
 
 @_uncompiled_as(_squared_distances)
-def squared_distances(out: Any, point: Any, columns: Any) -> None:
-    """From the point to each of the matrix's first columns."""
+def squared_distances(out: Any, start: Any, point: Any, columns: Any) -> None:
+    """From the point to each of the matrix's first columns, added to `start`."""
     for k in range(len(out)):
-        out[k] = 0.0
+        out[k] = start[k]
     for i in range(len(point)):
         line, value = columns[i], point[i]
         for k in range(len(out)):

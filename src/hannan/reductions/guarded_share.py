@@ -82,7 +82,7 @@ class GuardedShare(NamedTuple):
         for k in range(len(gains)):
             self.shares[k] *= exp(larger(rate * gains[k], -_MOST_EVIDENCE))
             total += self.shares[k]
-        share = larger(1 / (rounds + 10), _LEAST_SHARE)
+        share = larger(1 / (rounds + 100), _LEAST_SHARE)
         for k in range(len(gains)):
             self.shares[k] = (1 - share) * self.shares[k] / total + share * self.prior[k]
 
@@ -95,7 +95,8 @@ class GuardedShare(NamedTuple):
 def guarded_share(prior: Floats, boldness: float) -> GuardedShare:
     regrets, scratch = np.zeros((2, len(prior)))
     fallback = top_rule(len(prior))
-    return GuardedShare(boldness, prior, prior.copy(), regrets, np.zeros(4), fallback, scratch)
+    shares = prior**3 / np.sum(prior**3)  # the others have yet to show that they are any use
+    return GuardedShare(boldness, prior, shares, regrets, np.zeros(4), fallback, scratch)
 
 
 def guarded_bound(prior: Floats, squares: Floats, overlaps: Floats, widest: Floats) -> float:

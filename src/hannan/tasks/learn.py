@@ -23,7 +23,7 @@ from hannan.reductions.supervised import OnDense
 from hannan.regret.audit import Audit, Comparator, Questions
 from hannan.regret.findings import Findings
 from hannan.regret.linear import audit_linear
-from hannan.regret.linear.members import claim_against_members
+from hannan.regret.linear.members import best_member_pays, claim_against_members
 from hannan.regret.linear.segments import segment_numbers
 from hannan.regret.record import ROWS, RUN, empty_record
 from hannan.regret.running import Payments, linear_payments
@@ -182,7 +182,12 @@ class Learn(Resumable):
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
     ) -> Payments:
-        return linear_payments(self.loss, *self._scored(batch, outputs), batch.series, audit)
+        paid = linear_payments(self.loss, *self._scored(batch, outputs), batch.series, audit)
+        if "best_member" in audit.comparators:
+            said = RECIPES[self.method.rule].said_in(outputs.caches[paid.rows])
+            scored = batch.scored_outcomes[paid.rows], batch.series[paid.rows]
+            paid.rivals["best_member"] = best_member_pays(self.loss, said, *scored)
+        return paid
 
     def columns(self, weighed: bool) -> Sequence[str]:
         return ["forecast", *(f"p({label})" for label in self.method.classes)]

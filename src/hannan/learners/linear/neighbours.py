@@ -30,10 +30,8 @@ class Neighbours(NamedTuple):
         """A mean of the nearest labels, weighted by the inverse squared distance."""
         window = len(self.labels)
         distances = self.distances[: min(self.taken[0], window)]
-        squared_distances(distances, values, self.rows)
         ages = self.ages[window - self.taken[0] % window :]
-        for k in range(len(distances)):
-            distances[k] += ages[k]
+        squared_distances(distances, ages, values, self.rows)
         copy(said, fallback)
         total, nearest = _FALLBACK_WEIGHT, self.nearest[: min(_NEAREST, len(distances))]
         find_least(distances, nearest)

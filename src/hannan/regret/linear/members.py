@@ -20,10 +20,7 @@ def claim_against_members(
     `said` is (steps, members, outputs), and `due` the first step that may use each label.
     """
     steps = np.flatnonzero(~np.isnan(labels))
-    each_member = (
-        said[steps, k].squeeze(axis=1 if said.shape[2] == 1 else ()) for k in range(len(prior))
-    )
-    losses = np.column_stack([issued_losses(loss, each, labels[steps]) for each in each_member])
+    losses = _losses(loss, said[steps], labels[steps])
     starts = np.flatnonzero(np.diff(series[steps], prepend=-1))
     ends = np.append(starts[1:], len(steps))
     heard = np.minimum(steps.searchsorted(due[steps]), ends.repeat(ends - starts))
@@ -32,3 +29,15 @@ def claim_against_members(
     least = float(totals.losses.min(axis=1).sum())
     checked = member_assumptions(totals)
     return Claim(_FORMULA, bound, checked, "best_member", rounding=LOSS_ROUNDING * least), least
+
+
+def best_member_pays(loss: ForecastLoss, said: Floats, labels: Floats, series: Ints) -> Floats:
+    """What each series' best member lost on each of these rows."""
+    losses = _losses(loss, said, labels)
+    best = np.argmin([np.bincount(series, each) for each in losses.T], axis=0)
+    return losses[np.arange(len(losses)), best[series]]
+
+
+def _losses(loss: ForecastLoss, said: Floats, labels: Floats) -> Floats:
+    by_member = said.swapaxes(0, 1) if said.shape[2] > 1 else said[:, :, 0].T
+    return np.column_stack([issued_losses(loss, each, labels) for each in by_member])

@@ -29,9 +29,7 @@ def regret_chart(story: Story, history: History) -> Chart:
     }
     # The bound is often so far off that it would flatten the line, so it has a panel of its own.
     panels: list[tuple[str, float | None]] = [(name, None) for name in lines]
-    if has_bound := bool(
-        audit.guarantee.informative and not audit.lifetime and audit.comparator in lines
-    ):
+    if has_bound := bool(audit.guarantee.informative and not audit.lifetime):
         panels.append((audit.comparator, audit.bound))
 
     def draw(sheet: Sheet) -> None:
