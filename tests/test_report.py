@@ -162,6 +162,8 @@ def test_every_running_regret_ends_at_the_audits(kind, tmp_path):
     guarantee = drawn.pop("The guarantee", None)
     ends = [longest_line(axes)[-1, 1] for axes in drawn.values()]
     names = sorted(audit.comparators, key=lambda name: name not in ("mean", "best_expert"))
+    if "best_fixed" in names:  # the linear model of each segment is known only in total
+        names.remove("best_per_segment")
     assert ends == pytest.approx([audit.comparators[name].regret for name in names], abs=1e-6)
     assert (guarantee is None) == (audit.bound is None or audit.bound > audit.loss)
     if guarantee:
