@@ -17,12 +17,19 @@ def learn(
     table: options.TableFile,
     target: Annotated[str, options.option("COL", "The column of labels.")],
     loss: Annotated[str | None, options.option("NAME", _LOSSES)] = None,
-    quantile: Annotated[float | None, options.option("LEVEL", "The quantile to predict.")] = None,
+    quantile: Annotated[
+        list[float] | None, options.option("LEVEL", "A quantile to predict. Repeatable.")
+    ] = None,
+    interval: Annotated[
+        list[float] | None,
+        options.option("LEVEL", "Add an interval that covers this share. Repeatable."),
+    ] = None,
+    weight: Annotated[str | None, options.option("COL", "The column of row weights.")] = None,
     classes: Annotated[
         options.Columns,
         options.option("LABEL", "A class, in order. Repeatable. Default: those found.", "--class"),
     ] = None,
-    rule: Annotated[str, options.option("NAME", "auto (the default) or ogd.")] = "auto",
+    rule: Annotated[str, options.option("NAME", "auto (the default), linear or ogd.")] = "auto",
     rate: Annotated[float | None, options.option("X", "A fixed step for ogd.")] = None,
     feature: Annotated[
         options.Columns, options.option("COL", "A feature. Repeatable. Default: every column.")
@@ -63,6 +70,8 @@ def learn(
         rule=rule,
         loss=loss,
         quantile=quantile,
+        interval=interval,
+        weight=weight,
         classes=classes,
         feature=feature,
         category=category,

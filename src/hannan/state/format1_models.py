@@ -10,6 +10,7 @@ from hannan.arrays import LARGEST, Floats
 from hannan.learners.kalman import kalman
 from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT, UNIT
 from hannan.reductions.auto.recipe import LONG, PRIOR_VARIANCE, Auto
+from hannan.reductions.following import RECIPES, STEADY
 
 _RENAMED = {
     "voice": "model",
@@ -38,6 +39,7 @@ def upgrade_models(rule: str, arrays: dict[str, np.ndarray]) -> dict[str, np.nda
         upgraded[f"{model}labels/past"] = np.zeros((*series, 2))
         # The labels' range was not kept, so it cannot limit the forecasts.
         upgraded[f"{model}labels/ends"] = np.zeros((*series, 2)) + np.array([-LARGEST, LARGEST])
+        upgraded = _as_steady_member(upgraded, model, series)
     return dict(_upgraded_default(rule, upgraded)) if rule in _MEMBERS else upgraded
 
 
@@ -84,6 +86,26 @@ def _as_second_ridge(name: str, array: Floats) -> Floats:
     both = np.tile(fresh, (*series, 2, *[1] * fresh.ndim))
     np.moveaxis(both, len(series), 0)[1][..., *old] = array
     return both
+
+
+def _as_steady_member(
+    arrays: dict[str, np.ndarray], model: str, series: tuple[int, ...]
+) -> dict[str, np.ndarray]:
+    """The default for labels is now one member of it. The others have their weight to earn."""
+    moved = {
+        f"{model}steady/{path.removeprefix(model)}" if path.startswith(model) else path: array
+        for path, array in arrays.items()
+    }
+    shares = np.zeros((*series, len(RECIPES["auto"].prior)))
+    shares[..., STEADY] = 1.0
+    totals = np.zeros((*series, 4))
+    totals[..., 0] = arrays[f"{model}totals"][..., 0]  # the rounds
+    return moved | {f"{model}top/shares": shares, f"{model}top/totals": totals}
+
+
+def label_caches(rule: str, rows: int, outputs: int) -> Floats:
+    """What the members said of the waiting rows was not kept, which a cache of zeros says."""
+    return np.zeros((rows, RECIPES["auto"].cache_size(outputs) if rule == "linear auto" else 0))
 
 
 def upgrade_caches(rule: str, pooled: bool, caches: Floats) -> Floats:

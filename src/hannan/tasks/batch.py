@@ -38,6 +38,7 @@ class Batch:
     context: Context | None = None
     series_keys: Any = None  # a frame with a row for each series, if some must add up
     sparse: Any = None  # a matrix of features, into which `inputs` then points
+    row_weights: Floats | None = None  # how much each label teaches
     audited: Floats | None = None  # forecasts that were made elsewhere
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from
     target_rows: Mapping[str, Flags] | None = None  # if there are targets in different units

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Floats, Ints, as_floats, read_only, refuse_huge
+from hannan.arrays import LARGEST, Floats, Ints, as_floats, read_only, refuse_huge
 from hannan.errors import CellError, InputError
 
 MOST_FEATURES = 1 << 24
@@ -40,6 +40,25 @@ def as_features(given: Any) -> Features:
 def sparse_arrays(matrix: Any) -> tuple[Floats, Any]:
     values, columns = np.ascontiguousarray(matrix.data), np.ascontiguousarray(matrix.indices)
     return read_only(values), read_only(columns)
+
+
+def row_weight(given: Any) -> float:
+    if isinstance(given, float) and 0 <= given <= LARGEST:
+        return given
+    try:
+        return float(row_weights([given], 1)[0])
+    except CellError as bad:
+        raise InputError(bad.problem) from None
+
+
+def row_weights(given: Any, rows: int) -> Floats:
+    weights = as_floats(given, "the weights", axes=1)
+    if len(weights) != rows:
+        raise InputError(f"there are {rows} rows but {len(weights)} weights")
+    for row in np.flatnonzero(~((weights >= 0) & (weights <= LARGEST)))[:1].tolist():
+        problem = f"a weight must be a number from 0 to {LARGEST:g}, not {weights[row]:g}"
+        raise CellError(row, None, problem)
+    return weights
 
 
 def refuse_huge_features(features: Features) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats, refuse_huge
-from hannan.compiling import stack
+from hannan.compiling import at, stack
 from hannan.errors import InputError, require_positive
 from hannan.learners.linear.descent import linear_descent
 from hannan.losses.forecast import LOG, NAMES, PINBALL, ForecastLoss
@@ -17,11 +17,14 @@ from hannan.losses.label import LabelLoss, outputs_for
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
-from hannan.reductions.linear import linear_ensemble
+from hannan.reductions.following import RECIPES, following
+from hannan.reductions.row_weights import WithWeights
 from hannan.reductions.supervised import OnDense
-from hannan.regret.audit import Audit, Questions
+from hannan.regret.audit import Audit, Comparator, Questions
 from hannan.regret.findings import Findings
 from hannan.regret.linear import audit_linear
+from hannan.regret.linear.members import best_member_pays, claim_against_members
+from hannan.regret.linear.segments import segment_numbers
 from hannan.regret.record import ROWS, RUN, empty_record
 from hannan.regret.running import Payments, linear_payments
 from hannan.tasks.batch import Batch, Outputs
@@ -30,7 +33,7 @@ from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.linear_model import LinearModel
 from hannan.tasks.task import Earlier, Resumable, Wanted
 
-RULES = ("auto", "ogd")
+RULES = (*RECIPES, "ogd")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,10 @@ class LinearMethod:
     def outputs(self) -> int:
         return outputs_for(len(self.classes))
 
+    @property
+    def cache_size(self) -> int:
+        return RECIPES[self.rule].cache_size(self.outputs) if self.rule in RECIPES else 0
+
     def settings(self) -> dict[str, Any]:
         """As plain data, under the options' names."""
         return {
@@ -72,7 +79,7 @@ class LinearMethod:
         loss = LabelLoss(self.loss)
         if self.rule == "ogd":
             return linear_descent(loss, features, self.outputs, self.rate, self.averages)
-        return linear_ensemble(loss, features, self.outputs)
+        return following(RECIPES[self.rule], loss, features, self.outputs)
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,7 @@ class Learn(Resumable):
     """It issues a number or, for classes, the probabilities that its model gives."""
 
     method: LinearMethod
+    folder: str = "series"  # where a state keeps its models
 
     @property
     def rule_name(self) -> str:  # type: ignore[override]
@@ -90,8 +98,13 @@ class Learn(Resumable):
         return self.method.loss
 
     @property
+    def member_count(self) -> int:
+        """What the members said closes a row's cache, so the audit needs all of it."""
+        return self.method.cache_size
+
+    @property
     def sizes(self) -> tuple[int, int]:
-        return self.method.outputs, 0
+        return self.method.outputs, self.method.cache_size
 
     def settings(self) -> dict[str, Any]:
         return self.method.settings()
@@ -111,25 +124,33 @@ class Learn(Resumable):
     def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
         batch, outputs = learners.batch, self.method.outputs
         chances = np.full((len(batch) * (outputs > 1), outputs), np.nan)
-        detail = Detail(chances, earlier=earlier.predictions, caches=earlier.caches)
+        caches = earlier.caches
+        if wanted.findings and not len(earlier.predictions):
+            caches = np.empty((len(batch), self.member_count))
+        detail = Detail(chances, caches, earlier.predictions)
         predictions = learners.run(
-            self._models(batch), batch.inputs, 0, detail, wrap=_reading(batch)
+            self._models(batch),
+            _rows(batch),
+            self.method.cache_size,
+            detail,
+            self.folder,
+            _reading(batch),
         )
         if not np.isfinite(predictions).all():
             refuse_huge_features(Features(batch.inputs, len(batch.names), batch.sparse))
             row = int(np.isfinite(predictions).argmin())
             raise InputError(f"the model diverged by row {row}; lower the rate, or leave it out")
         issued = chances if outputs > 1 else predictions[:, None]
-        return Outputs(issued, predictions, earlier.caches)
+        return Outputs(issued, predictions, caches)
 
     def untaught(self, learners: Learners) -> Learned:
         batch = learners.batch
-        return learners.untaught(self._models(batch)) | _empty_record(batch)
+        return learners.untaught(self._models(batch), self.folder) | _empty_record(batch)
 
     def recorded(
         self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
     ) -> tuple[Learned, Floats]:
-        _, labels, issued = _scored(batch, outputs)
+        _, labels, issued = self._scored(batch, outputs)
         rows = np.flatnonzero(~np.isnan(labels))
         said = issued[rows] if issued.shape[1] > 1 else issued[rows, 0]
         paid = issued_losses(self.loss, said, labels[rows])
@@ -139,13 +160,34 @@ class Learn(Resumable):
         return so_far | {"record/totals": totals}, np.zeros(meanwhile.shape)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
-        data = _scored(batch, outputs)
-        return Findings(audit_linear(self.loss, *data, batch.timing.series, batch.names))
+        features, labels, issued = self._scored(batch, outputs)
+        order = batch.schedule.order if len(batch.schedule.order) else slice(None)
+        series, segments = batch.series[order], np.empty(len(batch), np.int64)
+        scored = ~np.isnan(labels[order])
+        segments[order] = segment_numbers(series, batch.rounds, scored, len(batch.names), asked)
+        audit = audit_linear(
+            self.loss, features, labels, issued, batch.timing.series, batch.names, segments
+        )
+        # With weights, the bound is about weighted losses, which the audit does not add up.
+        if not (outputs.caches.size and audit.scored_rows and batch.row_weights is None):
+            return Findings(audit)
+        recipe = RECIPES[self.method.rule]
+        said = recipe.said_in(outputs.caches)[order]
+        claim, least = claim_against_members(
+            self.loss, recipe.prior, said, labels[order], series, batch.due
+        )
+        comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
+        return Findings(replace(audit, comparators=comparators), claim)
 
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
     ) -> Payments:
-        return linear_payments(self.loss, *_scored(batch, outputs), batch.series, audit)
+        paid = linear_payments(self.loss, *self._scored(batch, outputs), batch.series, audit)
+        if "best_member" in audit.comparators:
+            said = RECIPES[self.method.rule].said_in(outputs.caches[paid.rows])
+            scored = batch.scored_outcomes[paid.rows], batch.series[paid.rows]
+            paid.rivals["best_member"] = best_member_pays(self.loss, said, *scored)
+        return paid
 
     def columns(self, weighed: bool) -> Sequence[str]:
         return ["forecast", *(f"p({label})" for label in self.method.classes)]
@@ -168,11 +210,20 @@ class Learn(Resumable):
             raise InputError("there is a model for each series; learn from one to get its own")
         rows = batch.schedule.order if len(batch.schedule.order) else slice(None)
         models = replace(self, method=replace(self.method, averages=True))._models(batch)
-        bank = _reading(batch)(Apart(0, stack(models)))
-        data = batch.inputs[rows], batch.scored_outcomes[rows]
-        drive([(bank, len(batch))], plan(len(batch), Timing()), *data)
-        coefficients, intercepts, fills = bank.pick(0).model._batch_model()
+        stacked = stack(models)
+        bank, data = (
+            _reading(batch)(Apart(0, stacked)),
+            (_rows(batch)[rows], batch.scored_outcomes[rows]),
+        )
+        drive([(bank, len(batch))], plan(len(batch), Timing()), *data, self.method.cache_size)
+        model = at(stacked.model if batch.sparse is None else stacked, 0)
+        coefficients, intercepts, fills = model._batch_model()
         return LinearModel(coefficients, intercepts, fills, batch.names, self.method.classes)
+
+    def _scored(self, batch: Batch, outputs: Outputs) -> tuple[Any, Floats, Floats]:
+        labels = np.where(np.isnan(outputs.forecasts), np.nan, batch.scored_outcomes)
+        features = batch.inputs if batch.sparse is None else batch.sparse
+        return features, labels, outputs.issued[:, : self.method.outputs]
 
     def _models(self, batch: Batch) -> list[Any]:
         model = self.method.model(len(batch.names))
@@ -190,11 +241,15 @@ def _empty_record(batch: Batch) -> Learned:
 
 def _reading(batch: Batch) -> Callable[[Any], Any]:
     """Let a bank of models read the batch's features, wherever they are."""
-    if batch.sparse is None:
-        return lambda bank: bank
-    return lambda bank: WithFeatures(bank, *sparse_arrays(batch.sparse))
+
+    def wrap(bank: Any) -> Any:
+        if batch.sparse is not None:
+            bank = WithFeatures(bank, *sparse_arrays(batch.sparse))
+        return bank if batch.row_weights is None else WithWeights(bank)
+
+    return wrap
 
 
-def _scored(batch: Batch, outputs: Outputs) -> tuple[Any, Floats, Floats]:
-    labels = np.where(np.isnan(outputs.forecasts), np.nan, batch.scored_outcomes)
-    return batch.inputs if batch.sparse is None else batch.sparse, labels, outputs.issued
+def _rows(batch: Batch) -> Floats:
+    weights = batch.row_weights
+    return batch.inputs if weights is None else np.column_stack([batch.inputs, weights])
