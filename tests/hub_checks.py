@@ -59,7 +59,9 @@ def validate(hub, file):
 
 def allows(model_task, ids, task, kind):
     allowed = (values(model_task["task_ids"][name]) or [None] for name in ids)
-    return kind in model_task["output_type"] and all(map(list.__contains__, allowed, task))
+    return kind in model_task["output_type"] and all(
+        map(list.__contains__, allowed, task, strict=True)
+    )
 
 
 def check_values(by_level, kind, rule):

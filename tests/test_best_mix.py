@@ -35,7 +35,7 @@ def filled(forecasts):
 
 
 def score(name, mix, outcomes):
-    return sum(map(loss_named(name).value, mix, outcomes))
+    return sum(map(loss_named(name).value, mix, outcomes, strict=True))
 
 
 def cvxpy_loss(name, forecasts, outcomes, convex):

@@ -7,14 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import TypeVar
 
 import numba
 
 from hannan.errors import InputError, require
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _share: ContextVar[int | None] = ContextVar("threads", default=None)
 _first_to_read: dict[str, int] = {}
@@ -45,7 +41,7 @@ def threads_limited_to(threads: int) -> Iterator[None]:
         _share.reset(token)
 
 
-def side_by_side(
+def side_by_side[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
 ) -> Iterator[Result]:
     """As `map`, on threads. It draws few items ahead, and works on at `most` so many at once."""

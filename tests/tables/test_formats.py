@@ -7,8 +7,8 @@ import json
 import lzma
 import sys
 import zipfile
+from compression import zstd
 from datetime import UTC, date, datetime
-from importlib import import_module
 
 import openpyxl
 import polars as pl
@@ -18,8 +18,6 @@ import hannan
 from hannan.errors import InputError
 from hannan.tables import read_table, write_outputs
 from hannan.tables.formats import compressed
-
-zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 CLEAN = pl.DataFrame(
     {

@@ -84,7 +84,7 @@ class CombineRun(ExpertRun):
         return self._results.origin.past(self._results).predict(future, weighed)
 
     @property
-    def outputs(self) -> dict[Output, "CombineRun"]:
+    def outputs(self) -> dict[Output, CombineRun]:
         """A hub's runs, by output type and target. The first is this one."""
         others = {name: CombineRun(own) for name, own in self._results.others.items()}
         return {self._results.output: self} | others

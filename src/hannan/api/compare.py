@@ -83,7 +83,7 @@ class Comparison:
         check_report_name(Path(path))
         write_outputs({Path(path): self._page()})
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The ratios and their intervals, as a pyplot figure."""
         from hannan.report.charts.drawing import as_figure
         from hannan.report.charts.ratios import ratio_charts

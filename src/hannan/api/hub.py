@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from hannan.engine.execute import for_reading
 from hannan.engine.opening import as_names, hub_at, open_hub, roles_of
@@ -13,12 +13,11 @@ from hannan.tables.layouts.hub.reading import HubTable
 from hannan.tables.layouts.hub.tasks import PMF, Output
 from hannan.tasks.pmf_method import pmf_method
 
-Call = TypeVar("Call", bound=Callable[..., Any])
 _OF_THE_RULE = "rule", "rate", "share", "penalty"
 _FOR_EVERY_OUTPUT = *_OF_THE_RULE, "gradient", "prior", "scheduler", "scratch", "progress"
 
 
-def for_each_hub_output(combine: Call) -> Call:
+def for_each_hub_output[Call: Callable[..., Any]](combine: Call) -> Call:
     """Given a hub, return the run of its main output, which holds those of the others.
 
     A state holds one task, so the others are learned from the hub's whole history in every run.

@@ -77,7 +77,7 @@ class Run:
 
     def plot(
         self, *names: str, series: Any = None, start: Any = None, end: Any = None, **asked: Any
-    ) -> "Figure":
+    ) -> Figure:
         """The report's figures in one pyplot figure: all, or those named, such as "weights".
 
         `series` is a dict of keys and their values, or the value of the only key. `start` and `end`

@@ -118,7 +118,7 @@ def _read(file: Path) -> bytes | None:
         os.utime(file.parent)  # which spares it from pruning
     try:
         return zlib.decompress(file.read_bytes())  # whose checksum rejects a damaged file
-    except (OSError, zlib.error):
+    except OSError, zlib.error:
         return None
 
 

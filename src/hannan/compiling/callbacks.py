@@ -88,7 +88,7 @@ class Callbacks:
         def guarded(*raw: int) -> float:
             try:
                 if self._failure is None:
-                    return float(function(*map(_array, raw[::2], raw[1::2])))
+                    return float(function(*map(_array, raw[::2], raw[1::2], strict=True)))
             except BaseException as failure:
                 self._failure = failure
             return math.nan

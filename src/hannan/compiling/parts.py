@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import types
 from numba.core.typing.templates import infer_getattr, make_overload_method_template
@@ -12,13 +12,10 @@ from numba.extending import overload
 from hannan.compiling.linking import INLINED
 from hannan.compiling.uncompiled import twin
 
-Class = TypeVar("Class", bound=type)
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _VERBS: dict[str, list[str]] = {}
 
 
-def part(cls: Class) -> Class:
+def part[Class: type](cls: Class) -> Class:
     """Let compiled code call the methods of this NamedTuple."""
     for name, member in list(vars(cls).items()):
         if inspect.isfunction(member) and not name.startswith("_"):
@@ -27,7 +24,7 @@ def part(cls: Class) -> Class:
     return cls
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Let parts call this plain function. It may not allocate."""
     uncompiled = twin(function)
     overload(uncompiled, strict=False, jit_options=INLINED)(lambda *_: function)

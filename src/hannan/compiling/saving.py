@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hannan.compiling.parts import Class
 
-
-def saved(*same: str, **renamed: str) -> Callable[[Class], Class]:
+def saved[Class: type](*same: str, **renamed: str) -> Callable[[Class], Class]:
     """Declare the fields that learning changes: arrays, or parts with declarations of their own.
 
     A name is part of the file format. To rename a field, write `name_in_the_file="field"`.

@@ -2,15 +2,13 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload
 
 from hannan.compiling.linking import INLINED
-
-Part = TypeVar("Part")
 
 
 def leaves(tree: Any) -> Iterator[Any]:
@@ -28,12 +26,12 @@ def _map(function: Callable[..., Any], *trees: Any) -> Any:
     return function(*trees)
 
 
-def stack(parts: Sequence[Part], picks: Any = slice(None)) -> Part:
+def stack[Part](parts: Sequence[Part], picks: Any = slice(None)) -> Part:
     """Parts of one type and size as one. `picks` indexes them, and may repeat them."""
     return _map(lambda *same: np.array(same)[picks], *parts)
 
 
-def at(stacked: Part, index: int) -> Part:
+def at[Part](stacked: Part, index: int) -> Part:
     """One part of a stack. It shares the stack's memory, so updating it updates the stack."""
     if not isinstance(stacked, tuple):
         return stacked[index]  # type: ignore[index]
@@ -42,7 +40,7 @@ def at(stacked: Part, index: int) -> Part:
     return tuple.__new__(type(stacked), fields)
 
 
-def copy_into(larger: Part, smaller: Part) -> None:
+def copy_into[Part](larger: Part, smaller: Part) -> None:
     """Carry a part's state over to a fresh one of the same type with longer axes."""
     for new, old in zip(leaves(larger), leaves(smaller), strict=True):
         if isinstance(new, np.ndarray):

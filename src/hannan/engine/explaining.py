@@ -106,7 +106,9 @@ class Explainer(NamedTuple):
     def _afresh(self, row: int, rounds: int) -> tuple[Remade, Record]:
         batch, series = self.batch, pool_around(self.batch, row)
         rows = series[batch.series]
-        remade = self._remake(Learners(excerpt(batch, series, rows)), Earlier(), rows[:row].sum())
+        remade = self._remake(
+            Learners(excerpt(batch, series, rows)), Earlier(), int(rows[:row].sum())
+        )
         both = remade.prediction, self.outputs.predictions[row]
         if self.panel is None and not np.isclose(*both, rtol=1e-7, atol=0, equal_nan=True):
             raise InputError("the data has been changed since this run; run it again")

@@ -122,7 +122,7 @@ class PastTable(Past):
         is_nixtla = loose_name(roles.known_at) == "ds"
         labels = ["forecast", *interval_columns(results.task.intervals, is_nixtla)]  # type: ignore[attr-defined]
         results.header(Layout(labels), [key.name for key in shown])
-        forecasts = pl.DataFrame([*shown, *map(pl.Series.alias, found[own], labels)])
+        forecasts = pl.DataFrame([*shown, *map(pl.Series.alias, found[own], labels, strict=True)])
         weighing = pl.DataFrame([*shown, *found.drop(own)]) if weighed else None
         return Prediction(forecasts, weighing, given.like_input)
 

@@ -190,7 +190,11 @@ class ExpertRequest(Request):
         )
         numbers = [*panel.forecasts.T, *table.try_numbers(ends)[0].T]
         context = [table.cells[name] for name in roles.context if name not in panel.keys]
-        columns = [*map(pl.Series, [*panel.experts, *ends], numbers), *context, *of_hub]
+        columns = [
+            *map(pl.Series, [*panel.experts, *ends], numbers, strict=True),
+            *context,
+            *of_hub,
+        ]
         return (
             replace(self, pool=inputs.pool, sums=getattr(inputs.task, "sums", None)),
             roles,

@@ -39,7 +39,7 @@ class Results(ABC):
     origin: Any = None  # what it can go on to the future from
     # Of a hub: which output this is, the others, and why any could not be combined.
     output = Output(QUANTILE)
-    others: Mapping[Output, "Results"] = {}
+    others: Mapping[Output, Results] = {}
     refused: Mapping[Output, str] = {}
 
     @abstractmethod

@@ -42,7 +42,7 @@ def step(
     visit: Visit | None = None,
     state: State | None = None,
     progress: Progress | None = None,
-) -> tuple["InMemory", State | None]:
+) -> tuple[InMemory, State | None]:
     """Without a `visit` nothing is remembered, so the learners are dropped as their series end."""
     task, batch = inputs.task, inputs.batch
     with inputs.naming_cells():

@@ -40,7 +40,7 @@ class Scores:
     sheets: Sheets
     coverage: Sheets = field(default_factory=dict)
 
-    def __add__(self, other: "Scores") -> "Scores":
+    def __add__(self, other: Scores) -> Scores:
         sheets, coverage = _both(self.sheets, other.sheets), _both(self.coverage, other.coverage)
         return replace(self, sheets=sheets, coverage=coverage)
 

@@ -17,7 +17,7 @@ class Ratio(NamedTuple):
     high: float | None = None
     p_value: float | None = None
 
-    def to_the(self, power: float) -> "Ratio":
+    def to_the(self, power: float) -> Ratio:
         ends = (None if each is None else each**power for each in self[:3])
         return Ratio(*ends)._replace(p_value=self.p_value)
 

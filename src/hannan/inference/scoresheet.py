@@ -30,7 +30,7 @@ class Scoresheet:
     waits: float  # the rounds from a forecast until its outcome is known, summed over the rows
     unscaled: int = 0  # series that are left out for want of a scale
 
-    def __add__(self, other: "Scoresheet") -> "Scoresheet":
+    def __add__(self, other: Scoresheet) -> Scoresheet:
         """Plain scores stand in for scaled ones only if no series at all has a scale."""
         if self.metric != other.metric:
             kept, other = (self, other) if self.metric.scaled else (other, self)

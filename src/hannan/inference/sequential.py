@@ -50,7 +50,7 @@ class LeadTotals:
     squares: float = 0.0
     streams: int = 0  # the most outcomes that are awaited at once
 
-    def __add__(self, other: "LeadTotals") -> "LeadTotals":
+    def __add__(self, other: LeadTotals) -> LeadTotals:
         return LeadTotals(*(vars(self)[name] + vars(other)[name] for name in vars(self)))
 
     def conclude(self) -> Lead | None:

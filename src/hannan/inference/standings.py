@@ -111,7 +111,7 @@ def _sizes(sheet: Scoresheet) -> tuple[Floats, list[Floats]]:
     own, rows = sheet.totals[:, UNIT, OWN], sheet.totals[:, UNIT, THEIRS]
     sizes = np.abs(scores(sheet))
     unit = np.nan_to_num(sizes).max() or 1.0
-    shares = np.column_stack([*map(size_noise, own.T, rows.T)]) / rows.sum(axis=0)
+    shares = np.column_stack([*map(size_noise, own.T, rows.T, strict=True)]) / rows.sum(axis=0)
     return sizes / unit, _noises(sheet, shares / unit, sizes)
 
 

@@ -41,7 +41,7 @@ class Rivalry:
     experts: Sequence[Hashable]
     sheet: Scoresheet
 
-    def __add__(self, other: "Rivalry") -> "Rivalry":
+    def __add__(self, other: Rivalry) -> Rivalry:
         return replace(self, sheet=self.sheet + other.sheet)
 
     def conclude(self, best_expert: Hashable | None = None) -> Verdict:

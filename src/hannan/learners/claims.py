@@ -94,7 +94,7 @@ class Trace:
         """The best fixed point."""
         return self.rival("best_fixed")[0][0]
 
-    def during(self, start: int, stop: int, fixed: str) -> "Trace":
+    def during(self, start: int, stop: int, fixed: str) -> Trace:
         """These rounds alone, with the comparator `fixed` standing as the best fixed point."""
         rounds = slice(start, stop)
 
@@ -152,17 +152,17 @@ class ExpertTrace:
     switches: int = 0  # allowed to the switching comparator
 
     @classmethod
-    def empty(cls, series: int, prior: Floats, switches: int = 0) -> "ExpertTrace":
+    def empty(cls, series: int, prior: Floats, switches: int = 0) -> ExpertTrace:
         totals, by_expert = np.zeros((series, 5)), np.zeros((series, 3, len(prior)))
         return cls(totals, by_expert, prior / prior.sum(), switches)
 
-    def extended(self, regrets: Floats, paid: Floats, bounds: Ints) -> "ExpertTrace":
+    def extended(self, regrets: Floats, paid: Floats, bounds: Ints) -> ExpertTrace:
         """With more rounds, as in `Feedback`. Those of series s are bounds[s]:bounds[s + 1]."""
         totals, by_expert = self.totals.copy(), self.by_expert.copy()
         _add_rounds(regrets, paid, bounds, totals, by_expert)
         return replace(self, totals=totals, by_expert=by_expert)
 
-    def started(self) -> "ExpertTrace":
+    def started(self) -> ExpertTrace:
         """The series that have a round, which are those that a claim can be about."""
         some = self.rounds > 0
         return replace(self, totals=self.totals[some], by_expert=self.by_expert[some])

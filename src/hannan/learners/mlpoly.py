@@ -47,4 +47,4 @@ class MLPoly(ExpertRule):
     def claim(self, trace: ExpertTrace) -> Claim:
         scales = trace.largest_regret[:, None] ** 2 + trace.squared_regrets
         bound = np.sqrt((scales / trace.prior).max(axis=1)) @ np.sqrt(trace.potential)
-        return Claim("√((B + S) Φ / p)", bound, [trace.loss_range()], "best_expert")
+        return Claim("√((B + S) Φ / p)", float(bound), [trace.loss_range()], "best_expert")

@@ -37,7 +37,7 @@ class Health:
     interval: float | None = None
     is_resumed: bool = False
 
-    def __add__(self, other: "Health") -> "Health":
+    def __add__(self, other: Health) -> Health:
         if self.totals.is_empty() or other.totals.is_empty():
             return other if self.totals.is_empty() else self
         totals = pl.concat([self.totals, other.totals], how="diagonal")

@@ -26,10 +26,10 @@ class Spells(NamedTuple):
         """So far."""
         return self.round - self.start + 1
 
-    def take(self, entries: Flags | Ints) -> "Spells":
+    def take(self, entries: Flags | Ints) -> Spells:
         return Spells._make(column[entries] for column in self)
 
-    def joined(self, other: "Spells") -> "Spells":
+    def joined(self, other: Spells) -> Spells:
         """A round that is in several spells counts in the one that began first."""
         both = Spells._make(map(np.concatenate, zip(self, other, strict=True)))
         both = both.take(np.lexsort((-both.excess, both.start, both.round)))

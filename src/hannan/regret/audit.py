@@ -173,8 +173,8 @@ class Audit:
     weighted_interval_score: float | None = None  # twice the mean pinball loss over several levels
     intervals: list[IntervalRecord] | None = None  # by rising level
     sums: SumsRecord | None = None
-    targets: dict[str, "Audit"] | None = None  # each by itself, if a hub has several
-    lifetime: "Audit | None" = None  # if the run went on from a state; the guarantee is then its
+    targets: dict[str, Audit] | None = None  # each by itself, if a hub has several
+    lifetime: Audit | None = None  # if the run went on from a state; the guarantee is then its
     verdict: Verdict | None = None  # an inference, which the rest is not
     ranking: Ranking | None = None  # all that a comparison finds
 

@@ -35,7 +35,7 @@ class MemberTotals(NamedTuple):
     longest_wait: Floats  # in rows
 
     @classmethod
-    def of(cls, losses: Floats, starts: Ints, heard: Ints) -> "MemberTotals":
+    def of(cls, losses: Floats, starts: Ints, heard: Ints) -> MemberTotals:
         """From the members' losses by scored row. `heard` is as in `Scored`."""
         spreads = np.ptp(losses, axis=1)
         so_far = np.cumsum(spreads)
@@ -66,7 +66,7 @@ def expert_claim(
     trace = trace.extended(*regrets_of(scored, on_gradient), bounds)
     late = scored.heard[:-1] > np.arange(1, len(scored.outcomes))
     late[bounds[1:-1] - 1] = False
-    claim = claim_on_trace(rule, trace, late.sum(), _rows_with_absence(scored))
+    claim = claim_on_trace(rule, trace, int(late.sum()), _rows_with_absence(scored))
     if claim is None:
         return None
     comparator = claim.comparator

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, replace
 from operator import add
-from typing import Any, TypeVar
+from typing import Any
 
 from hannan.inference.ranking import Scores
 from hannan.inference.verdict import Rivalry, Verdict
@@ -22,8 +22,6 @@ from hannan.regret.claims import both_claims
 from hannan.regret.drift import shuffle_test
 from hannan.regret.sampling import Sample, both_samples
 
-Record = TypeVar("Record")
-
 
 @dataclass(frozen=True)
 class Findings:
@@ -32,11 +30,11 @@ class Findings:
     audit: Audit
     claim: Claim | None = None
     sample: Sample | None = None
-    lifetime: "Findings | None" = None  # of the job, if these rows are only its latest
+    lifetime: Findings | None = None  # of the job, if these rows are only its latest
     rivalry: Rivalry | None = None
     scores: Scores | None = None
 
-    def __add__(self, other: "Findings") -> "Findings":
+    def __add__(self, other: Findings) -> Findings:
         goes_on = self.lifetime or other.lifetime
         return Findings(
             _both_audits(self.audit, other.audit),
@@ -47,7 +45,7 @@ class Findings:
             _either(add, self.scores, other.scores),
         )
 
-    def as_latest_of(self, lifetime: "Findings") -> "Findings":
+    def as_latest_of(self, lifetime: Findings) -> Findings:
         """A job is looked at after every run, which a test for one look does not allow."""
         return replace(self, claim=None, rivalry=None, lifetime=lifetime)
 
@@ -91,11 +89,13 @@ def _both_audits(first: Audit, second: Audit) -> Audit:
     )
 
 
-def _either(both: Callable[[Record, Record], Record], first: Any, second: Any) -> Record | None:
+def _either[Record](
+    both: Callable[[Record, Record], Record], first: Any, second: Any
+) -> Record | None:
     return second if first is None else first if second is None else both(first, second)
 
 
-def _by_key(both: Callable[[Record, Record], Record], *sides: Mapping[Any, Record]) -> Any:
+def _by_key[Record](both: Callable[[Record, Record], Record], *sides: Mapping[Any, Record]) -> Any:
     first, second = sides
     return {key: _either(both, first.get(key), second.get(key)) for key in {**first, **second}}
 
@@ -121,7 +121,7 @@ def _both_intervals(*sides: list[IntervalRecord]) -> list[IntervalRecord]:
 
 
 def _both_sums(first: SumsRecord, second: SumsRecord) -> SumsRecord:
-    return SumsRecord(*map(add, astuple(first), astuple(second)))
+    return SumsRecord(*map(add, astuple(first), astuple(second), strict=True))
 
 
 def _averaged(first: Any, second: Any, *means: str) -> Any:

@@ -155,7 +155,7 @@ def _carriers(history: History, experts: list[Expert]) -> str:
     text = f"On average, {heaviest(history.mean_weights())}."
     first, last = history.steps[history.weighed].min(), history.steps[history.weighed].max()
     if last - first >= _LONG_ENOUGH:
-        late = history.mean_weights(from_step=last - (last - first) // 10)
+        late = history.mean_weights(from_step=int(last - (last - first) // 10))
         text += f" In the last tenth of the rounds, {heaviest(late)}."
     return text
 

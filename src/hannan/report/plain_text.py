@@ -13,7 +13,7 @@ def aligned(grid: Grid) -> Iterable[str]:
     rows = [grid.headings, *([printable(row.name), *row.cells] for row in grid.rows)]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for name, *cells in rows:
-        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]).rstrip()
 
 
 def wrapped(*texts: str) -> list[str]:

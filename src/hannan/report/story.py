@@ -54,7 +54,7 @@ class History:
         """Whether these rows could make a line."""
         return bool(rows.any() and np.ptp(self.steps[rows]) > 0)
 
-    def only(self, rows: Flags) -> "History":
+    def only(self, rows: Flags) -> History:
         """These rows alone, among which must be all that are scored."""
         used, steps = np.unique(self.steps[rows], return_inverse=True)
         kept: dict[str, Any] = {
@@ -86,7 +86,7 @@ class Story:
     source: str | None = None  # the table's name
     health: Health = field(default_factory=Health)
     alarms: Sequence[Alarm] = ()
-    others: Mapping[str, "Story"] = field(default_factory=dict)  # a hub's other outputs
+    others: Mapping[str, Story] = field(default_factory=dict)  # a hub's other outputs
 
     @property
     def is_resumed(self) -> bool:

@@ -92,7 +92,7 @@ def reading(path: Path) -> Iterator[None]:
     """Whatever goes wrong in making sense of the file is the file's fault."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as problem:
         raise InputError(

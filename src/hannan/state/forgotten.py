@@ -15,7 +15,7 @@ class Forgotten(NamedTuple):
     checksum: Ints
 
     @staticmethod
-    def of(rows: Journal, chosen: Flags, series: int) -> "Forgotten":
+    def of(rows: Journal, chosen: Flags, series: int) -> Forgotten:
         chosen = chosen & ~np.isnan(rows.outcome)
         fraction, exponent = np.frexp(rows.outcome[chosen])
         digits = np.round(fraction * 2**20).astype(np.int64) * 4096 + exponent
@@ -24,10 +24,10 @@ class Forgotten(NamedTuple):
         np.add.at(checksum, rows.series[chosen], mixed ^ (mixed >> 29))
         return Forgotten(np.bincount(rows.series[chosen], minlength=series), checksum)
 
-    def plus(self, other: "Forgotten") -> "Forgotten":
+    def plus(self, other: Forgotten) -> Forgotten:
         return Forgotten(self.count + other.count, self.checksum + other.checksum)
 
-    def check(self, shown: "Forgotten") -> tuple["Forgotten", int]:
+    def check(self, shown: Forgotten) -> tuple[Forgotten, int]:
         """Where a table repeats all of them, adopt its checksum. Counts the series that differ."""
         revised = (shown.count == self.count) & (shown.checksum != self.checksum)
         adopted = self._replace(checksum=np.where(revised, shown.checksum, self.checksum))

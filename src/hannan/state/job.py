@@ -40,13 +40,13 @@ class Job:
     def active_names(self) -> list[str]:
         return [name for name in self.names if name not in self.retired]
 
-    def before_latest_run(self) -> "Job":
+    def before_latest_run(self) -> Job:
         names = self.names[: len(self.names) - self.runs[-1].new_names]
         prior = {name: weight for name, weight in self.prior.items() if name in names}
         retired = [name for name in self.retired if name in names]
         return replace(self, names=names, prior=prior, retired=retired, runs=self.runs[:-1])
 
-    def without_retry(self) -> "Job":
+    def without_retry(self) -> Job:
         """After a repair, the latest run's table no longer leads to this state."""
         return replace(self, runs=[run._replace(digest="") for run in self.runs])
 
@@ -58,7 +58,7 @@ class Job:
                 return run.number
         return 0
 
-    def without_name(self, name: str) -> "Job":
+    def without_name(self, name: str) -> Job:
         brought = self.run_that_brought(name)
         return replace(
             self,
@@ -68,7 +68,7 @@ class Job:
             runs=[r._replace(new_names=r.new_names - (r.number == brought)) for r in self.runs],
         )
 
-    def renaming(self, old: str, new: str) -> "Job":
+    def renaming(self, old: str, new: str) -> Job:
         def now(names: Iterable[str]) -> list[str]:
             return [new if name == old else name for name in names]
 
@@ -77,7 +77,7 @@ class Job:
 
     def admitting(
         self, task: Resumable, settings: dict[str, Any], names: Sequence[Hashable], path: Path
-    ) -> "Job":
+    ) -> Job:
         """With a table's new columns, if the table's options are the job's."""
         require_same(settings, self.settings, path)
         job = replace(self, settings=settings, names=unite_names(self.names, names)[0])
@@ -86,7 +86,7 @@ class Job:
             raise InputError(f"--prior differs from that in {path}, which is {self.prior}")
         return replace(job, prior=self.prior | prior)
 
-    def after(self, digest: str, names: Sequence[str], known: int) -> "Job":
+    def after(self, digest: str, names: Sequence[str], known: int) -> Job:
         """Once a run is done. The job had `known` names before it."""
         names = unite_names(self.names, names)[0]
         runs = [*self.runs, PastRun(self.next_run, digest, len(names) - known)]

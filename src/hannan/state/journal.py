@@ -24,10 +24,10 @@ class Journal(NamedTuple):
     context: Floats
     inputs: Floats
 
-    def take(self, rows: Any) -> "Journal":
+    def take(self, rows: Any) -> Journal:
         return Journal(*(column[rows] for column in self))
 
-    def followed_by(self, others: "Journal") -> "Journal":
+    def followed_by(self, others: Journal) -> Journal:
         return Journal._make(map(np.concatenate, zip(self, others, strict=True)))
 
     @property
@@ -62,7 +62,7 @@ class Journal(NamedTuple):
             starts[counts >= rounds] = time[opens][counts.cumsum()[counts >= rounds] - rounds]
         return starts[pools]
 
-    def places_of(self, rows: "Journal") -> Ints:
+    def places_of(self, rows: Journal) -> Ints:
         """Where each of those rows is, by series, time and id; -1 if it is not here."""
         near = np.flatnonzero(self.time >= rows.time.min())  # most tables bring only recent rows
         if not len(near):
@@ -80,7 +80,7 @@ class Journal(NamedTuple):
         numbers = (each[rows].view(np.int64) for each in changing)
         return np.column_stack([self.known_at[rows], *numbers])
 
-    def with_cells(self, cells: Ints) -> "Journal":
+    def with_cells(self, cells: Ints) -> Journal:
         ends = np.cumsum([2, self.issued.shape[1], self.context.shape[1]])
         single, *others = np.hsplit(cells[:, 1:].view(float), ends)
         changed = cells[:, 0], single[:, 0], single[:, 1], *others
@@ -96,15 +96,15 @@ class Edits(NamedTuple):
     run: Ints
     time: Ints  # the first new time in that run's table, or else the present
 
-    def take(self, edits: Any) -> "Edits":
+    def take(self, edits: Any) -> Edits:
         return Edits(*(column[edits] for column in self))
 
-    def of_rows(self, kept: Flags) -> "Edits":
+    def of_rows(self, kept: Flags) -> Edits:
         """For a journal that keeps only these rows."""
         edits = self.take(kept[self.row])
         return edits._replace(row=(kept.cumsum() - 1)[edits.row])
 
-    def after(self, rows: Ints, old: Ints, new: Ints, run: int, time: int) -> "Edits":
+    def after(self, rows: Ints, old: Ints, new: Ints, run: int, time: int) -> Edits:
         """With the differences between these rows' old and new cells."""
         changed, columns = np.nonzero(old != new)
         stamps = (np.full(len(columns), stamp) for stamp in (run, time))

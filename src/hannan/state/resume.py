@@ -133,7 +133,7 @@ def _with_edits(state: State, before: State, places: Ints) -> State:
     later = journal.time[count:][journal.time[count:] > present]
     time = later.min() if len(later) else present
     cells = before.journal.cells(rows), journal.cells(rows)
-    return replace(state, edits=state.edits.after(rows, *cells, state.run, time))
+    return replace(state, edits=state.edits.after(rows, *cells, state.run, int(time)))
 
 
 def _arrivals(state: State) -> Arrivals:

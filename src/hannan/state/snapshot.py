@@ -22,21 +22,21 @@ class Snapshot(NamedTuple):
         """Those rows' predictions, their caches, and what has been recorded in the meanwhile."""
         return self.cached[:, 0], self.cached[:, 1:-MEANWHILE], self.cached[:, -MEANWHILE:]
 
-    def of_rows(self, kept: Flags) -> "Snapshot":
+    def of_rows(self, kept: Flags) -> Snapshot:
         return Snapshot(self.learned, self.stages[kept], self.cached[kept[self.stages == WAITING]])
 
-    def with_rows_ahead(self, reopened: Ints, new: int) -> "Snapshot":
+    def with_rows_ahead(self, reopened: Ints, new: int) -> Snapshot:
         stages = np.append(self.stages, np.full(new, AHEAD))
         stages[reopened] = AHEAD
         waited = np.flatnonzero(self.stages == WAITING)
         return Snapshot(self.learned, stages, self.cached[stages[waited] == WAITING])
 
-    def of_series(self, chosen: Flags, pools: Ints) -> "Snapshot":
+    def of_series(self, chosen: Flags, pools: Ints) -> Snapshot:
         """Its learners for these series, which are whole pools."""
         learned = {n: array[_picks(n, chosen, pools)] for n, array in self.learned.items()}
         return self._replace(learned=learned)
 
-    def fitted(self, untaught: Learned, series: Ints, pools: Ints) -> "Snapshot":
+    def fitted(self, untaught: Learned, series: Ints, pools: Ints) -> Snapshot:
         """Among more series and other numbers of columns; ours are at `series` and `pools`."""
         learned = {}
         for name, fresh in untaught.items() if self.learned else ():
@@ -47,7 +47,7 @@ class Snapshot(NamedTuple):
             ]
         return self._replace(learned=learned)
 
-    def taking(self, other: "Snapshot", chosen: Flags, rows: Flags, pools: Ints) -> "Snapshot":
+    def taking(self, other: Snapshot, chosen: Flags, rows: Flags, pools: Ints) -> Snapshot:
         """With the other's learners for the chosen series, whose rows these are."""
         stages = np.where(rows, other.stages, self.stages)
         theirs = rows[stages == WAITING]

@@ -43,7 +43,7 @@ class State:
     edits: Edits = NO_EDITS
     run: int = 0  # the latest that changed it
     settled_run: int = 0  # the latest that has reached the checkpoint, and cannot be edited away
-    earlier: "State | None" = None  # before the latest run, if that run has reached it
+    earlier: State | None = None  # before the latest run, if that run has reached it
 
     @cached_property
     def pools(self) -> Ints:
@@ -112,7 +112,7 @@ class State:
             batch = replace(batch, pools=pools, levels=None, known_series=1)
         return task.untaught(Learners(batch))
 
-    def of_rows(self, kept: Flags) -> "State":
+    def of_rows(self, kept: Flags) -> State:
         if kept.all():
             return self
         return replace(
@@ -123,7 +123,7 @@ class State:
             edits=self.edits.of_rows(kept),
         )
 
-    def without_unused_ids(self) -> "State":
+    def without_unused_ids(self) -> State:
         """This renumbers the ids, so it must wait until no table is aligned with them."""
         if self.id_keys is None:
             return self
@@ -131,7 +131,7 @@ class State:
         journal = self.journal._replace(rank=(used.cumsum() - 1)[self.journal.rank])
         return replace(self, id_keys=self.id_keys.filter(used), journal=journal)
 
-    def of_series(self, chosen: Flags) -> "State | None":
+    def of_series(self, chosen: Flags) -> State | None:
         """These series alone. They must be whole pools."""
         if chosen.all() or not chosen.any():
             return self if chosen.any() else None
@@ -146,7 +146,7 @@ class State:
             forgotten=Forgotten(*(each[chosen] for each in self.forgotten)),
         )
 
-    def with_names(self, names: Sequence[str], task: Resumable) -> "State":
+    def with_names(self, names: Sequence[str], task: Resumable) -> State:
         """With columns added at the end, or without the last ones."""
         if list(names) == self.names:
             return self
@@ -155,7 +155,7 @@ class State:
         state = replace(self, names=list(names), journal=self.journal._replace(inputs=inputs))
         return state.refitted(task, np.arange(len(self.pools)), self.pools)
 
-    def refitted(self, task: Resumable, series: Ints, old_pools: Ints) -> "State":
+    def refitted(self, task: Resumable, series: Ints, old_pools: Ints) -> State:
         """Make room in the learners, which hold the series that are now at `series`."""
         if not self.head.learned and not self.checkpoint.learned:
             return self

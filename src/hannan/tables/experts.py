@@ -95,7 +95,7 @@ def _is_saved_index(table: Table, name: str, values: Floats) -> bool:
     in_front = all(
         _SAVED_INDEX.fullmatch(other) or other in table.index_columns for other in before
     )
-    return (
+    return bool(
         (in_front or name == "index") and _are_integers(table, name, values) and values.min() >= 0
     )
 

@@ -58,7 +58,7 @@ def hints_at_time(name: str, values: Floats) -> bool:
         return False
     known = values[np.isfinite(values)]
     if not names_a_time(name):
-        return _are_days(known) or (_are_months(known) and known.min() < known.max())
+        return _are_days(known) or (_are_months(known) and bool(np.ptp(known)))
     if _are_whole(known) or _NEVER_A_FORECAST.fullmatch(words_of(name)):
         return True
     steps = np.diff(known)
@@ -97,7 +97,9 @@ def _are_months(values: Floats) -> bool:
 
 
 def _are_between(values: Floats, low: int, high: int) -> bool:
-    return len(values) > 0 and low <= values.min() and values.max() <= high and _are_whole(values)
+    return (
+        len(values) > 0 and bool(low <= values.min() <= values.max() <= high) and _are_whole(values)
+    )
 
 
 def _has_fractions(values: Floats) -> bool:

@@ -1,7 +1,6 @@
 """The columns that name a series or a quantile level, or tell the rows of a round apart."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,8 +11,6 @@ from hannan.tables.table import Table
 
 MOST_LEVELS = 1_000
 _FEW_ROWS = 100_000
-
-Text = TypeVar("Text", pl.Series, pl.Expr)
 
 
 def read_key(table: Table, name: str) -> pl.Series:
@@ -29,7 +26,7 @@ def read_key(table: Table, name: str) -> pl.Series:
     return whole if whole.cast(pl.String).equals(text) else text
 
 
-def plainly(text: Text) -> Text:
+def plainly[Text: (pl.Series, pl.Expr)](text: Text) -> Text:
     """The same for spellings that differ in case, in width or by a last full stop."""
     return text.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
 

@@ -35,7 +35,7 @@ def as_moment(value: Any) -> pl.Series:
     try:
         if isinstance(value, str):
             return parse_dates(pl.Series("time", [value.strip()]), None)
-    except (CellError, InputError):
+    except CellError, InputError:
         pass
     raise InputError(f"cannot read {value!r} as a time; write it like '2024-03-31 14:00'")
 

@@ -102,7 +102,9 @@ def _outcomes_differ(dates: Ints, series: Ints | None, outcomes: Floats | None) 
 def _is_long_ago(ticks: Ints, dates: Ints) -> bool:
     """As the day a shop opened is: well before the table, and not moving along with its time."""
     dated = dates != NEVER
-    if not dated.any() or np.median(dates[dated]) > ticks.min() - max(np.ptp(ticks), 400 * DAY):
+    if not dated.any() or np.median(dates[dated]) > ticks.min() - np.maximum(
+        np.ptp(ticks), 400 * DAY
+    ):
         return False
     own, other = (values[dated] - values[dated].mean() for values in (ticks, dates))
     return bool(np.ptp(other) == 0 or own @ other < 0.5 * np.sqrt((own @ own) * (other @ other)))

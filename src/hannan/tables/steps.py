@@ -27,7 +27,7 @@ class Steps:
     name: str | None  # of the first series' step, if its times are dates
 
     @staticmethod
-    def of(series: Ints, ticks: Ints, clock: str, gapless: bool = False) -> "Steps":
+    def of(series: Ints, ticks: Ints, clock: str, gapless: bool = False) -> Steps:
         """A step is a series' shortest gap. With `gapless`, every gap is one step."""
         place, distinct = number_keys([pl.Series("series", series), pl.Series("tick", ticks)])
         gap, length = pl.col("gap"), pl.col("length")

@@ -87,7 +87,7 @@ def check_sums(sums: Sums, table: Table, panel: Panel, batch: Batch) -> None:
         is_live = forecast & np.isnan(actual).all(axis=0)
         for at, series in np.argwhere((is_absent & ~excused & is_live).T)[:1]:
             raise table.error(
-                block.rows[:, at].max(),
+                int(block.rows[:, at].max()),
                 table.column(sums.key),
                 f"{sums.names[series]!r} is in {sums.source}, and has no row for this time; add "
                 "one, with forecasts of 0 if the series has ended",

@@ -96,7 +96,7 @@ class Table:
         if bad.any():
             raise self.error(int(bad.argmax()), column, problem)
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> Table:
         return replace(self, cells=self.cells[rows], place=lambda row: self.place(int(rows[row])))
 
     def text(self, name: str) -> pl.Series:

@@ -25,7 +25,7 @@ class Allocate(Weighing):
 
     draw: int | None = None  # a seed
 
-    def with_horizon(self, batch: Batch) -> "Allocate":
+    def with_horizon(self, batch: Batch) -> Allocate:
         """Give `hedge` the textbook rate, for a known horizon and losses in [0, 1]."""
         if self.method.rule != Hedge():
             return self
@@ -47,7 +47,7 @@ class Allocate(Weighing):
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         found = super().findings(batch, outputs, asked)
-        oracle = oracle_label(self.restarts, batch.rounds.max())
+        oracle = oracle_label(self.restarts, int(batch.rounds.max()))
         return replace(found, audit=replace(found.audit, oracle=oracle))
 
     def columns(self, weighed: bool) -> Sequence[str]:

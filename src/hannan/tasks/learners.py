@@ -59,7 +59,7 @@ class Learners:
         drive([(bank, step)], schedule, rows, self.batch.outcomes, cache_size, detail)
         return bank.pick(schedule.series_of(row))
 
-    def quietly(self) -> "Learners":
+    def quietly(self) -> Learners:
         """The same, for a second pass that reports no progress."""
         quiet = replace(self, progress=None)
         vars(quiet)["schedule"] = self.schedule

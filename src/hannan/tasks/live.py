@@ -32,7 +32,7 @@ class _Ticket:
     interval: Floats  # the interval tracker's cache
     forecast: float = math.nan
 
-    def copy(self) -> "_Ticket":
+    def copy(self) -> _Ticket:
         return _Ticket(self.row.copy(), self.cache.copy(), self.interval.copy(), self.forecast)
 
     def make_room(self, experts: int) -> None:

@@ -38,13 +38,13 @@ class Roster:
             return False
         if [*forecasts] == self.names:
             try:
-                packer(len(row)).pack_into(row, 0, *forecasts.values())  # type: ignore[arg-type]
+                packer(len(row)).pack_into(row, 0, *forecasts.values())
                 return True
             except struct.error:
                 pass  # perhaps a None
         try:
             row[:] = [forecasts[name] for name in self.names]
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             return False
         return True
 

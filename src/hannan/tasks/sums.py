@@ -56,7 +56,7 @@ class Sums:
         places = {name: place for place, name in enumerate(self.names)}
         return np.array([places.get(name, -1) for name in names_in(key)], dtype=np.int64)
 
-    def blocks(self, batch: Batch, chosen: Flags | None = None) -> Iterator["Block"]:
+    def blocks(self, batch: Batch, chosen: Flags | None = None) -> Iterator[Block]:
         """The batch's cross-sections in time order, or those that have a `chosen` row."""
         (key,) = (k for k in batch.series_keys if loose_name(k.name) == self.key)
         others = (k.rank("dense").fill_null(0) for k in batch.series_keys.drop(key.name))

@@ -1,14 +1,11 @@
 """The rows that a live object has predicted, until their outcomes come."""
 
 from collections.abc import Hashable
-from typing import TypeVar
 
 from hannan.errors import InputError, is_among
 
-Row = TypeVar("Row")
 
-
-class Waiting(dict[Hashable, Row]):
+class Waiting[Row](dict[Hashable, Row]):
     """By key. None stands for the latest row that was given no key."""
 
     def require_free(self, key: Hashable) -> None:
@@ -33,6 +30,6 @@ class Waiting(dict[Hashable, Row]):
     def claim(self, key: Hashable) -> Row:
         try:
             return self.pop(key)
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             self.require(key)
             raise

@@ -65,7 +65,7 @@ class Reading:
         known: Any = {"index_columns": self.index_columns, "notes": self.notes}
         return Table(cells, self.source, self.notation, place, **known)
 
-    def settled(self, inputs: Inputs) -> tuple["Reading", list[pl.Series]]:
+    def settled(self, inputs: Inputs) -> tuple[Reading, list[pl.Series]]:
         """Also gives the columns of these inputs, as they were read."""
         table, panel = inputs.table, inputs.panel
         assert table and panel
@@ -103,7 +103,7 @@ class Reading:
             else np.zeros(1, np.uint64),
         )
 
-    def surveyed(self, surveys: Sequence[Survey]) -> "Reading":
+    def surveyed(self, surveys: Sequence[Survey]) -> Reading:
         """A text column that is empty at first is judged where it first has something."""
         prose = {name: found for each in reversed(surveys) for name, found in each.prose.items()}
         texts = [name for name in prose if prose[name]]

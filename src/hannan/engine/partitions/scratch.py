@@ -33,7 +33,7 @@ class Scratch:
             self.remove = weakref.finalize(self, _delete, self.path, _locked(self.path))
             (self.path / _LOCKED).touch()
 
-    def beside(self) -> "Scratch":
+    def beside(self) -> Scratch:
         return Scratch(self.path.parent)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -59,7 +59,7 @@ class Dask:
                     "one part ended every worker that tried it; if they ran out of memory, "
                     "ask for more --parts"
                 ) from None
-            except (CancelledError, CommClosedError):
+            except CancelledError, CommClosedError:
                 raise InputError("the scheduler was lost, or cancelled the work") from None
             finally:
                 for future in futures:

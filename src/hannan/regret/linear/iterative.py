@@ -42,7 +42,7 @@ def fit_iteratively(data: Labelled, features: Any, constants: Floats) -> Fit:
             pulls = (np.exp(logs[1:]) - indicators[1:]).T
         else:
             errors = scores[0] - data.labels
-            loss = error_losses(data.loss, errors).sum()
+            loss = float(error_losses(data.loss, errors).sum())
             smooth, pulls = _soften(data, errors / row_units)
         if loss < least:
             least, best = loss, (slopes[:, 0], intercepts)

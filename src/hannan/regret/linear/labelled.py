@@ -30,7 +30,7 @@ class Labelled(NamedTuple):
         losses = stack([self.loss], np.zeros_like(self.lengths))
         return best_mixes(losses, design, self.labels, self.bounds, convex=False)
 
-    def less(self, constants: Floats) -> "Labelled":
+    def less(self, constants: Floats) -> Labelled:
         """What is left of numeric labels after each series' constant."""
         return self._replace(labels=self.labels - constants[:, 0].repeat(self.lengths))
 

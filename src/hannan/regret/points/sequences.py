@@ -107,7 +107,7 @@ def _losses_of_vertices(losses: Losses, domain: ConvexSet) -> Floats | None:
 
 def _solve_every_segment(losses: Losses, domain: ConvexSet, hint: Floats | None) -> Points:
     starts, ends = np.triu_indices(len(losses) + 1, k=1)
-    rounds = np.concatenate(list(map(np.arange, starts, ends)))
+    rounds = np.concatenate(list(map(np.arange, starts, ends, strict=True)))
     end_to_end = copy.copy(losses)
     end_to_end.rows = losses.rows[rounds]
     bounds = np.append(0, np.cumsum(ends - starts))

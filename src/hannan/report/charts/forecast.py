@@ -28,7 +28,7 @@ class Trace(NamedTuple):
     forecasts: Floats
     bands: Floats  # (points, bands, 2), the widest first
 
-    def last(self, points: int) -> "Trace":
+    def last(self, points: int) -> Trace:
         return Trace(*(values[-points:] for values in self))  # type: ignore[arg-type]
 
 

@@ -1,6 +1,5 @@
 """Compressed files, and how far they may expand."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,8 +10,7 @@ from typing import IO
 from hannan.errors import InputError
 from hannan.tables.table import listed
 
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-_MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
+_MODULES = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd"}
 COMPRESSIONS = (*_MODULES, ".zip")
 
 # Tables of forecasts shrink some 3 to 30 times, so the ratio stops only what is no such table.
@@ -47,7 +45,7 @@ def unpacking(source: str) -> Iterator[None]:
     """Blame the file for a failure to unpack it. Each library has its own exceptions for that."""
     try:
         yield
-    except (InputError, ImportError, MemoryError):
+    except InputError, ImportError, MemoryError:
         raise
     except Exception as problem:
         raise InputError(

@@ -63,7 +63,7 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
     columns = models.drop_nulls().cast(pl.Enum(names)).to_physical().to_numpy()
     forecasts[columns, wide_rows[named]] = values[named]
     wide = _Widened(
-        cells=shared.hstack(list(map(pl.Series, names, forecasts))),
+        cells=shared.hstack(list(map(pl.Series, names, forecasts, strict=True))),
         source=table.source,
         notation=table.notation,
         place=lambda row: table.place(int(first_rows[row])),

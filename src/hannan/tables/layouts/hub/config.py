@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -23,8 +23,6 @@ CONFIG, MODEL_OUTPUT, TARGET_DATA = HUB_FOLDERS = "hub-config", "model-output", 
 # The names that are the same in every hub.
 OUTPUT_TYPE, LEVEL, VALUE, HORIZON = "output_type", "output_type_id", "value", "horizon"
 FORMATS = "csv", "parquet", "arrow"
-
-Described = TypeVar("Described")
 
 
 def is_hub(path: Path) -> bool:
@@ -102,7 +100,7 @@ def file_formats(hub: Path, asked: Rounds) -> Sequence[str]:
     return [name for name in FORMATS if name in (asked.formats or usual or ())] or FORMATS
 
 
-def _read(path: Path, describe: Callable[[Any], Described]) -> Described:
+def _read[Described](path: Path, describe: Callable[[Any], Described]) -> Described:
     try:
         return describe(json.loads(path.read_bytes()))
     except KeyError as absent:

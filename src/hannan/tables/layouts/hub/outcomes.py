@@ -43,7 +43,7 @@ class TargetData:
         return self.rows[AS_OF].count() > 0
 
     @staticmethod
-    def none() -> "TargetData":
+    def none() -> TargetData:
         dates = dict.fromkeys([OUTCOME_DATE, AS_OF], pl.Date)
         schema = {OUTCOME: pl.Float64, **dates, **dict.fromkeys([_FILE, _ROW, _COLUMN], pl.Int64)}
         return TargetData(TARGET_DATA, [], pl.DataFrame(schema=schema))

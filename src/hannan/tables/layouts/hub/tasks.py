@@ -31,7 +31,7 @@ class Values:
     allowed: Sequence[Any]
 
     @staticmethod
-    def of(entry: Any) -> "Values":
+    def of(entry: Any) -> Values:
         required, optional = (
             [value for value in entry.get(name) or () if value not in (None, "NA")]
             for name in ("required", "optional")
@@ -47,7 +47,7 @@ class OutputType:
     sample_id_type: str | None
 
     @staticmethod
-    def of(entry: Any) -> "OutputType":
+    def of(entry: Any) -> OutputType:
         ids = entry.get("output_type_id") or {}
         samples = entry.get("output_type_id_params") or {}
         # Before version 4 of the schema, a type was required if one of its ids was.
@@ -64,7 +64,7 @@ class Target:
     is_step_ahead: bool
 
     @staticmethod
-    def of(entry: Any) -> "Target":
+    def of(entry: Any) -> Target:
         keys, is_step_ahead = entry["target_keys"] or {}, entry.get("is_step_ahead", True)
         unit = entry.get("time_unit") if is_step_ahead else None
         return Target(
@@ -83,7 +83,7 @@ class ModelTask:
     targets: Sequence[Target]
 
     @staticmethod
-    def of(entry: Any) -> "ModelTask":
+    def of(entry: Any) -> ModelTask:
         return ModelTask(
             {name: Values.of(each) for name, each in entry["task_ids"].items()},
             {name: OutputType.of(each) for name, each in entry["output_type"].items() if each},

@@ -20,7 +20,7 @@ class Calendar:
     deadlines: pl.Series
 
     @staticmethod
-    def of(forecasts: pl.DataFrame, round_id: str) -> "Calendar":
+    def of(forecasts: pl.DataFrame, round_id: str) -> Calendar:
         rounds = forecasts.group_by(round_id).agg(pl.col(DEADLINE).min()).sort(round_id)
         # What one round has learned, all later ones know, even if they are due sooner.
         deadlines = rounds[DEADLINE].fill_null(rounds[round_id]).cum_min(reverse=True)
