@@ -38,7 +38,7 @@ def fit_iteratively(data: Labelled, features: Any, constants: Floats) -> Fit:
         scores = (matrix @ slopes + intercepts[series]).T
         if data.loss.kind == LOG:
             logs = log_softmax(scores)
-            loss = smooth = -logs[indicators].sum()
+            loss = smooth = float(-logs[indicators].sum())
             pulls = (np.exp(logs[1:]) - indicators[1:]).T
         else:
             errors = scores[0] - data.labels
