@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.inference.cosines import chance_above, cosines, critical_value
+from hannan.inference.cosines import ALPHA, chance_above, cosines, critical_value
+from hannan.inference.wild_rounds import wild_rounds
 
 
 class Ratio(NamedTuple):
@@ -16,14 +17,42 @@ class Ratio(NamedTuple):
     low: float | None = None
     high: float | None = None
     p_value: float | None = None
+    wild_rounds: int | None = None  # how many, if the difference is clear only with them
 
     def to_the(self, power: float) -> Ratio:
-        ends = (None if each is None else each**power for each in self[:3])
-        return Ratio(*ends)._replace(p_value=self.p_value)
+        ratio, low, high = (None if each is None else each**power for each in self[:3])
+        return self._replace(ratio=ratio, low=low, high=high)
 
 
-def loss_ratio(own: Floats, theirs: Floats, freedom: int) -> Ratio:
-    """From losses by time. This is Diebold and Mariano's test, made on the ratio's logarithm."""
+def direction(ratio: float | None, p_value: float | None) -> int:
+    """-1 if the ratio is clearly below 1, 1 if it is clearly above, and else 0."""
+    if ratio is None or p_value is None or p_value > ALPHA:
+        return 0
+    return -1 if ratio < 1 else 1
+
+
+def loss_ratio(own: Floats, theirs: Floats, freedom: int, overlap: float) -> Ratio:
+    """From losses by time. A difference is clear only if it is so without the wild rounds too."""
+    whole = _tested(own, theirs, freedom)
+    tame = ~(wild_rounds(own, overlap) | wild_rounds(theirs, overlap))
+    if tame.all() or not freedom:
+        return whole
+    both = _hull(whole, _tested(own[tame], theirs[tame], min(freedom, int(tame.sum()) - 1)))
+    rests_on_them = direction(whole.ratio, whole.p_value) != direction(both.ratio, both.p_value)
+    return both._replace(wild_rounds=int((~tame).sum())) if rests_on_them else both
+
+
+def _hull(whole: Ratio, part: Ratio) -> Ratio:
+    """The whole's ratio, with an interval that spans both."""
+    if part.p_value is None:
+        return Ratio(whole.ratio)
+    ratios, lows, highs, p_values = np.array([whole[:4], part[:4]]).T.tolist()
+    p_value = 1.0 if min(ratios) < 1 < max(ratios) else max(p_values)
+    return Ratio(whole.ratio, min(lows), max(highs), p_value)
+
+
+def _tested(own: Floats, theirs: Floats, freedom: int) -> Ratio:
+    """Diebold and Mariano's test, made on the ratio's logarithm."""
     first, second = float(own.sum()), float(theirs.sum())
     if not (freedom and first > 0 and second > 0):
         return size_ratio(own, theirs, np.ones(len(own)), freedom)

@@ -8,8 +8,9 @@ import numpy as np
 from hannan.arrays import Flags, Floats
 from hannan.inference.best_set import best_set
 from hannan.inference.cosines import cosines, degrees_of_freedom
-from hannan.inference.ratios import Ratio, loss_ratio, size_noise, size_ratio
+from hannan.inference.ratios import Ratio, direction, loss_ratio, size_noise, size_ratio
 from hannan.inference.scoresheet import BASELINE, MEDIAN, OWN, THEIRS, UNIT, Scoresheet
+from hannan.inference.wild_rounds import wild_rounds
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Standing:
     low: float | None
     high: float | None
     p_value: float | None
+    wild_rounds: int | None  # how many, if the difference is clear only with them
     in_best_set: bool
     rows: int
     kind: str  # expert, rule, mean or median
@@ -38,7 +40,10 @@ def standings(
         own = scores(sheet)
         estimates, noises = (_sizes if sheet.metric.is_signed else _skills)(sheet)
         skills = np.exp(sheet.metric.power * (estimates - estimates[baseline]))
-    in_set = best_set(estimates, noises) & (sheet.rows > 0)
+        in_set = best_set(estimates, noises)
+        if not sheet.metric.is_signed:
+            in_set |= best_set(*_tame_skills(sheet))
+    in_set &= sheet.rows > 0
     shows_skill = np.ptp(sheet.rows) > 0 and not sheet.metric.is_signed
     return [
         Standing(
@@ -56,11 +61,18 @@ def standings(
 
 
 def ranked(found: list[Standing]) -> list[Standing]:
-    """One that came for a few rounds would be first by luck, so it follows the others."""
+    """One that came for a few rounds would be first by luck, so it follows the others.
 
-    def place(each: Standing) -> tuple[bool, float]:
-        value = each.score if each.relative_skill is None else each.relative_skill
-        return each.too_few_rounds, math.inf if value is None else float(f"{abs(value):.12g}")
+    Relative skill goes through third models, and yields to a clear result against the baseline.
+    """
+
+    def place(each: Standing) -> tuple[bool, float, int]:
+        value, side = each.score, 0
+        if each.relative_skill is not None:
+            value, side = each.relative_skill, direction(each.ratio, each.p_value)
+            value = 1.0 if side * (value - 1) < 0 else value
+        size = math.inf if value is None else float(f"{abs(value):.12g}")
+        return each.too_few_rounds, size, side
 
     return sorted(found, key=place)
 
@@ -79,7 +91,7 @@ def against_baseline(sheet: Scoresheet, model: int, inverted: bool = False) -> R
         return Ratio(1.0) if sheet.rows[model] == sheet.rows.max() == sheet.rows.min() else Ratio()
     if sheet.metric.is_signed:
         return size_ratio(own[telling], theirs[telling], rows[telling], _freedom(sheet, telling))
-    found = loss_ratio(own[telling], theirs[telling], _freedom(sheet, telling))
+    found = loss_ratio(own[telling], theirs[telling], _freedom(sheet, telling), sheet.overlap)
     return found.to_the(sheet.metric.power)
 
 
@@ -95,14 +107,27 @@ def _skills(sheet: Scoresheet) -> tuple[Floats, list[Floats]]:
     Their noise is that of the ratio to the median, which has every row.
     """
     own, median = sheet.totals[:, MEDIAN, OWN], sheet.totals[:, MEDIAN, THEIRS]
-    totals = own.sum(axis=0)
-    ours, theirs = sheet.pairs, sheet.pairs.T
-    if not sheet.pairs.size:
-        ours, theirs = totals[:, None], median.sum(axis=0)[:, None]
+    return _against_the_median(sheet, own, median, sheet.pairs)
+
+
+def _tame_skills(sheet: Scoresheet) -> tuple[Floats, list[Floats]]:
+    """Without each model's wild rounds, and without third models, whose luck is not its own."""
+    own, median = sheet.totals[:, MEDIAN, OWN], sheet.totals[:, MEDIAN, THEIRS]
+    wild = [np.apply_along_axis(wild_rounds, 0, each, sheet.overlap) for each in (own, median)]
+    tame = ~np.any(wild, axis=0)
+    return _against_the_median(sheet, own * tame, median * tame, np.empty((0, 0)))
+
+
+def _against_the_median(
+    sheet: Scoresheet, own: Floats, median: Floats, pairs: Floats
+) -> tuple[Floats, list[Floats]]:
+    """From (times, models) losses. Without `pairs`, the ratio to the median is the skill."""
+    totals, medians = own.sum(axis=0), median.sum(axis=0)
+    ours, theirs = (pairs, pairs.T) if pairs.size else (totals[:, None], medians[:, None])
     least, met = 1e-30 * totals.max(), ours + theirs > 0  # a perfect model has no logarithm
     logarithms = np.log(np.maximum(ours, least) / np.maximum(theirs, least))
     estimates = logarithms.sum(axis=1, where=met) / met.sum(axis=1)
-    shares = np.nan_to_num(own / totals) - np.nan_to_num(median / median.sum(axis=0))
+    shares = np.nan_to_num(own / totals) - np.nan_to_num(median / medians)
     return estimates, _noises(sheet, shares, estimates)
 
 

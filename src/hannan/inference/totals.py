@@ -6,9 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import inline, routine
+from hannan.compiling import inline, larger, routine
 from hannan.inference.scoresheet import OWN, THEIRS
 from hannan.losses.forecast import ForecastLoss
+
+# A row adds its loss times a slope, which is another above the cap, and a base. The rest is work.
+_SLOPE, _WILD_SLOPE, _BASE, _CAP, _ROOT, _SUM, _PEAK, _ROWS = range(_TERMS := 8)
+_WILD, _LEAST_SHARE = 8.0, 0.02  # a wild row has so many times its series' mean, and of its total
 
 
 class Field(NamedTuple):
@@ -39,19 +43,18 @@ def add_up(field: Field, series: Series, totals: Floats, counts: Ints) -> None:
     """Fills in a scoresheet's `totals` and `rows`.
 
     A root R of a mean is spread over its rows as (loss / R + R) / 2. That has the mean R, and
-    varies as R does to first order.
+    varies as R does to first order. What wild rows add to R stays with them, whole.
     """
     references, models = field.references, len(counts)
-    paid, shape = np.empty(models + 1), (len(references), 2, models)
-    slopes, bases, work = np.empty(shape), np.zeros(shape), np.empty(shape)
+    paid, terms = np.empty(models + 1), np.zeros((len(references), 2, models, _TERMS))
     for s in range(len(series.scales)):
         if field.roots:
-            _set_roots(field, series, s, paid, slopes, bases, work)
+            _set_roots(field, series, s, paid, terms)
         else:
-            slopes.fill(series.weights[s])
+            _set_weight(series.weights[s], terms)
         for t in range(series.bounds[s], series.bounds[s + 1]):
             _score(field, series, s, t, paid)
-            _add_row(references, paid, slopes, bases, totals[series.slots[t]])
+            _add_row(references, paid, terms, totals[series.slots[t]])
             for i in range(models):
                 counts[i] += not math.isnan(paid[i])
 
@@ -79,39 +82,66 @@ def add_pairs(field: Field, series: Series, pairs: Floats) -> None:
 
 
 @inline
-def _add_row(references: Ints, paid: Floats, slopes: Floats, bases: Floats, sums: Floats) -> None:
+def _add_row(references: Ints, paid: Floats, terms: Floats, sums: Floats) -> None:
     for r in range(len(references)):
         theirs = paid[references[r]]
         for i in range(len(paid) - 1):
-            if not math.isnan(paid[i] + theirs):
-                sums[r, OWN, i] += slopes[r, OWN, i] * paid[i] + bases[r, OWN, i]
-                sums[r, THEIRS, i] += slopes[r, THEIRS, i] * theirs + bases[r, THEIRS, i]
+            own = paid[i]
+            if not math.isnan(own + theirs):
+                sums[r, OWN, i] += _added(own, terms, r, OWN, i)
+                sums[r, THEIRS, i] += _added(theirs, terms, r, THEIRS, i)
 
 
 @inline
-def _set_roots(
-    field: Field, series: Series, s: int, paid: Floats, slopes: Floats, bases: Floats, work: Floats
-) -> None:
-    """`bases` first hold the series' losses, and `work` its counts of rows."""
-    references, models, half = field.references, len(paid) - 1, series.weights[s] / 2
+def _added(loss: float, terms: Floats, r: int, side: int, i: int) -> float:
+    slope = _WILD_SLOPE if loss > terms[r, side, i, _CAP] else _SLOPE
+    return terms[r, side, i, slope] * loss + terms[r, side, i, _BASE]
+
+
+@inline
+def _set_weight(weight: float, terms: Floats) -> None:
+    terms[:, :, :, _SLOPE], terms[:, :, :, _CAP] = weight, math.inf
+
+
+@inline
+def _set_roots(field: Field, series: Series, s: int, paid: Floats, terms: Floats) -> None:
+    """If a first pass over the series finds wild rows, a second finds the root without them."""
+    weight = series.weights[s]
+    terms[:, :, :, _CAP] = math.inf
+    for turn in range(2):
+        terms[:, :, :, _SUM:], any_wild = 0.0, False
+        for t in range(series.bounds[s], series.bounds[s + 1]):
+            _score(field, series, s, t, paid)
+            _note_row(field.references, paid, terms)
+        for r, side, i in np.ndindex(terms.shape[:3]):
+            own, rows = terms[r, side, i], max(terms[r, OWN, i, _ROWS], 1.0)
+            root = math.sqrt(own[_SUM] / rows)
+            if turn == 0:
+                own[_ROOT], own[_CAP] = root, max(_WILD / rows, _LEAST_SHARE) * own[_SUM]
+                any_wild |= own[_PEAK] > own[_CAP]
+            own[_SLOPE] = weight / (2 * root) if root > 0 else 0.0
+            own[_WILD_SLOPE] = weight / (root + own[_ROOT]) if own[_ROOT] > 0 else 0.0
+            own[_BASE] = weight * root / 2
+        if not any_wild:
+            break
+
+
+@inline
+def _note_row(references: Ints, paid: Floats, terms: Floats) -> None:
     for r in range(len(references)):
-        for i in range(models):
-            bases[r, OWN, i], bases[r, THEIRS, i], work[r, OWN, i] = 0.0, 0.0, 0.0
-    for t in range(series.bounds[s], series.bounds[s + 1]):
-        _score(field, series, s, t, paid)
-        for r in range(len(references)):
-            theirs = paid[references[r]]
-            for i in range(models):
-                if not math.isnan(paid[i] + theirs):
-                    bases[r, OWN, i] += paid[i]
-                    bases[r, THEIRS, i] += theirs
-                    work[r, OWN, i] += 1.0
-    for r in range(len(references)):
-        for side in range(2):
-            for i in range(models):
-                root = math.sqrt(bases[r, side, i] / max(work[r, OWN, i], 1.0))
-                slopes[r, side, i] = half / root if root > 0 else 0.0
-                bases[r, side, i] = half * root
+        theirs = paid[references[r]]
+        for i in range(len(paid) - 1):
+            own = paid[i]
+            if not math.isnan(own + theirs):
+                terms[r, OWN, i, _ROWS] += 1.0
+                _note(own, terms, r, OWN, i)
+                _note(theirs, terms, r, THEIRS, i)
+
+
+@inline
+def _note(loss: float, terms: Floats, r: int, side: int, i: int) -> None:
+    terms[r, side, i, _SUM] += loss if loss <= terms[r, side, i, _CAP] else 0.0
+    terms[r, side, i, _PEAK] = larger(terms[r, side, i, _PEAK], loss)
 
 
 @inline

@@ -19,6 +19,7 @@ class Versus:
     low: float | None
     high: float | None
     p_value: float | None
+    wild_rounds: int | None = None  # how many, if the difference is clear only with them
     expert: Any = None
 
 
@@ -49,9 +50,9 @@ class Rivalry:
         sheet, count, own = self.sheet, len(self.experts), scores(self.sheet).tolist()
 
         def versus(rival: int) -> Versus:
-            ratio, low, high, p_value = against_baseline(sheet, rival, inverted=True)
-            rows = int(sheet.rows[rival])
-            return Versus(own[rival], rows, 1.0 if ratio is None else ratio, low, high, p_value)
+            found = against_baseline(sheet, rival, inverted=True)
+            ratio = 1.0 if found.ratio is None else found.ratio
+            return Versus(own[rival], int(sheet.rows[rival]), ratio, *found[1:])
 
         if best_expert is None:  # one that came for a few rows would be the best by luck
             regulars = (2 * sheet.rows[:count] >= sheet.rows[:count].max()).nonzero()[0]

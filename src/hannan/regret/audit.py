@@ -201,6 +201,18 @@ class Audit:
         """The bound on `regret`, or None if no guarantee applies."""
         return self.guarantee.bound
 
+    def __repr__(self) -> str:
+        """Short, since a prompt or a notebook shows it. `to_dict` has everything."""
+        bound = "" if self.bound is None else f", {self.comparator} regret <= {self.bound:,.6g}"
+        lines = [f"Audit of {self.scored_rows:,} scored rows, with a loss of {self.loss:,.6g}"]
+        lines += [f"{'comparators':<18}{'loss':>14}{'regret':>14}"]
+        for name, each in self.comparators.items():
+            lines += [f"  {name:<16}{each.loss:>14,.6g}{each.regret:>14,.6g}"]
+        shown = "loss", "scored_rows", "comparators", "guarantee"
+        more = [name for name, value in vars(self).items() if value and name not in shown]
+        lines += [f"guarantee: {self.guarantee.verdict}{bound}"]
+        return "\n".join(lines + [f"also: {', '.join(more)}"] * bool(more))
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, without the fields that do not apply. Infinity becomes None."""
         found = as_plain_data(self)

@@ -47,7 +47,11 @@ class Findings:
 
     def as_latest_of(self, lifetime: Findings) -> Findings:
         """A job is looked at after every run, which a test for one look does not allow."""
-        return replace(self, claim=None, rivalry=None, lifetime=lifetime)
+        targets = self.audit.targets and {
+            name: replace(own, verdict=None) for name, own in self.audit.targets.items()
+        }
+        audit = replace(self.audit, targets=targets)
+        return replace(self, audit=audit, claim=None, rivalry=None, lifetime=lifetime)
 
     def conclude(self, asked: Questions) -> Audit:
         magnitude = sum(abs(record.loss) for record in self.audit.experts.values())

@@ -4,6 +4,7 @@ import numpy as np
 
 from hannan.arrays import Floats, Ints
 from hannan.inference.sequential import LeadTotals, leads
+from hannan.regret.claims import FORECAST_ROUNDING
 from hannan.regret.scored import Scored, row_losses
 
 RIVALS = "mean", "median"
@@ -15,12 +16,13 @@ def no_leads(series: int) -> Floats:
 
 
 def summed_leads(scored: Scored, rivals: Floats) -> Floats:
-    """`rivals` has a column of losses for each."""
+    """`rivals` has a column of forecasts for each. A lead has no units, so rounding gives none."""
     count = len(scored.bounds) - 1
     series, sums = np.arange(count).repeat(np.diff(scored.bounds)), no_leads(count)
     ours = row_losses(scored, scored.forecasts[:, None].copy())[:, 0]
-    for k, theirs in enumerate(rivals.T):
-        each = leads(ours, theirs)
+    apart = ~np.isclose(rivals, scored.forecasts[:, None], rtol=FORECAST_ROUNDING, atol=0)
+    for k, theirs in enumerate(row_losses(scored, rivals).T):
+        each = leads(ours, theirs) * apart[:, k]
         for power, terms in enumerate((None, each, each**2)):
             sums[:, k, power] = np.bincount(series, terms, count)
     return sums

@@ -48,10 +48,10 @@ def with_rows(record: Record, scored: Scored, ends: Floats) -> Record:
     """`ends` are those of the scored rows' intervals."""
     found, outcomes, count = tally(scored), scored.outcomes, len(scored.bounds) - 1
     series = np.arange(count).repeat(np.diff(scored.bounds))
-    plain = row_losses(scored, mean_and_median(scored.experts))
+    plain = mean_and_median(scored.experts)
     by_row = {
         ROWS: None,
-        MEDIAN: plain[:, 1],
+        MEDIAN: row_losses(scored, plain)[:, 1],
         AT_OR_BELOW: outcomes <= scored.forecasts,
     }
     totals, intervals = record["record/totals"].copy(), record["record/intervals"].copy()

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats
+from hannan.inference.ratios import direction
 from hannan.inference.verdict import Verdict
 from hannan.report import duty, sentences
 from hannan.report import verdict as say
-from hannan.report.certainty import TOO_FEW, direction
+from hannan.report.certainty import TOO_FEW
 from hannan.report.standings import Expert, SeriesRanking
 from hannan.report.story import History, Story
 from hannan.report.words import (

@@ -1,10 +1,10 @@
 """Ratios, intervals and p-values in plain words."""
 
 import math
+from collections.abc import Mapping
 
-from hannan.inference.cosines import ALPHA
 from hannan.inference.metrics import Metric
-from hannan.report.words import counted, figure
+from hannan.report.words import counted, figure, some
 
 TOO_FEW = "too few rounds to tell"
 
@@ -24,18 +24,13 @@ def ratio_text(ratio: float | None) -> str:
     """
     if ratio is None or math.isinf(ratio):
         return "" if ratio is None else "any"
+    if 0 < ratio < 0.0005:
+        return "<0.001"
     return f"{ratio:.3f}" if ratio < 10 else figure(ratio, digits=3)
 
 
 def p_text(p_value: float | None) -> str:
     return "" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
-
-
-def direction(ratio: float | None, p_value: float | None) -> int:
-    """-1 if the ratio is clearly below 1, 1 if it is clearly above, and else 0."""
-    if ratio is None or p_value is None or p_value > ALPHA:
-        return 0
-    return -1 if ratio < 1 else 1
 
 
 def weighing(metric: Metric, series: int, unscaled: int) -> list[str]:
@@ -49,6 +44,18 @@ def weighing(metric: Metric, series: int, unscaled: int) -> list[str]:
     if unscaled:
         said.append(f"Left out for want of a scale: {unscaled:,} series with no change to measure.")
     return said
+
+
+def rests_on_wild_rounds(counts: Mapping[str, int | None]) -> list[str]:
+    """`counts` are by the name of a model."""
+    if not (names := [name for name, count in counts.items() if count]):
+        return []
+    most = max(filter(None, counts.values()))
+    rounds = "one wild round, which is" if most == 1 else f"up to {most} wild rounds, which are"
+    return [
+        f"For {some(names)}, the difference rests on {rounds} no evidence. "
+        "The interval spans the results with and without."
+    ]
 
 
 def too_few(rounds: int) -> str:

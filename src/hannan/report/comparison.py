@@ -4,14 +4,15 @@ from collections.abc import Iterable
 
 from hannan.inference.metrics import METRICS
 from hannan.inference.ranking import Group, Ranking
+from hannan.inference.ratios import direction
 from hannan.inference.standings import Standing
 from hannan.losses.forecast import LOG, PERCENTAGE
 from hannan.report.answer import TONES
 from hannan.report.certainty import (
     TOO_FEW,
-    direction,
     p_text,
     ratio_text,
+    rests_on_wild_rounds,
     score_text,
     too_few,
     weighing,
@@ -19,17 +20,17 @@ from hannan.report.certainty import (
 from hannan.report.overview import Overview
 from hannan.report.plain_text import aligned, wrapped
 from hannan.report.tabulation import Grid, Row
-from hannan.report.words import capitalised, counted, relative, some
+from hannan.report.words import capitalised, counted, relative, some, with_reasons
 
 MOST_GROUPS, MOST_MODELS = 24, 60
 
 
 def summarise(ranking: Ranking, overview: Overview) -> str:
-    lines = [*wrapped(*what_ran(overview))]
+    lines = []
     for group in ranking.groups[:MOST_GROUPS]:
         said = " ".join([f"{heading(group)}:"] * bool(group.keys) + answer(ranking, group))
-        lines += ["", *wrapped(said), "", *aligned(grid(ranking, group))]
-    return "\n".join([*lines, "", *wrapped(*notes(ranking))])
+        lines += [*wrapped(said), "", *aligned(grid(ranking, group)), ""]
+    return "\n".join([*lines, *wrapped(*notes(ranking)), "", *wrapped(*what_ran(overview))])
 
 
 def what_ran(overview: Overview) -> Iterable[str]:
@@ -38,8 +39,8 @@ def what_ran(overview: Overview) -> Iterable[str]:
     rules = f"; rules run on {overview.loss_name} loss: {overview.rule}" if overview.rule else ""
     yield f"{counted(overview.rows)}{series}, {order}{rules}."
     yield from overview.notes
-    if skipped := [f"{name} ({why})" for name, why in overview.skipped_columns.items()]:
-        yield f"Not experts: {some(skipped)}"
+    if overview.skipped_columns:
+        yield f"Not experts: {with_reasons(overview.skipped_columns)}"
     if overview.rows_without_outcome:
         yield f"No outcome for {counted(overview.rows_without_outcome)}: not scored."
 
@@ -66,12 +67,26 @@ def answer(ranking: Ranking, group: Group) -> list[str]:
         said.append(f"{against} that of {ranking.baseline}{verdict}.")
     if group.too_few_rounds:
         return [*said, too_few(group.rounds)]
+    wild = rests_on_wild_rounds({each.name: each.wild_rounds for each in group.models})
+    return [*said, *_not_ruled_out(ranking, group), *wild]
+
+
+def _not_ruled_out(ranking: Ranking, group: Group) -> Iterable[str]:
     others = [each for each in group.models[1:] if each.in_best_set]
-    if close := [each.name for each in others if not each.too_few_rounds]:
-        said.append(f"These cannot be told from the best: {some(close)}.")
-    if rare := len(others) - len(close):
-        said.append(f"Last are those with {TOO_FEW} ({rare:,}).")
-    return said if others else [*said, "It is clearly ahead of all the others."]
+    tested = [each for each in others if not each.too_few_rounds]
+    behind = [each.name for each in tested if direction(each.ratio, each.p_value) > 0]
+    if close := [each.name for each in tested if each.name not in behind]:
+        yield f"These cannot be told from the best: {some(close)}."
+    if behind:
+        yield (
+            f"These trail {ranking.baseline} by their own test, but "
+            f"{counted(group.rounds, 'round')} cannot rule them out among {len(group.models):,} "
+            f"models: {some(behind)}."
+        )
+    if rare := len(others) - len(tested):
+        yield f"Last are those with {TOO_FEW} ({rare:,})."
+    if not others:
+        yield "It is clearly ahead of all the others."
 
 
 def grid(ranking: Ranking, group: Group) -> Grid:
@@ -103,8 +118,8 @@ def notes(ranking: Ranking) -> Iterable[str]:
     yield f"A ratio below 1 is better than {ranking.baseline}, on the rows that the two share."
     if not all(each.too_few_rounds for each in groups):
         yield (
-            "* cannot be told from the best, at 95% and allowing for how many were compared. "
-            "Each interval and p-value is for its own row alone."
+            "* is not ruled out as the best, at 95%. That allows for how many were compared, "
+            "which a row's own interval and p-value do not."
         )
     yield from weighing(metric, series, max(each.unscaled_series for each in groups))
     if series > 1 and not (metric.scaled or metric.is_signed or metric.kind in (PERCENTAGE, LOG)):

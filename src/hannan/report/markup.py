@@ -6,23 +6,23 @@ from typing import Any
 import jinja2
 
 from hannan.names import printable
-from hannan.report import answer, duty, sentences, targets
+from hannan.report import duty, sentences, targets
 from hannan.report.story import Story
-from hannan.report.tabulation import comparator_grid, verdict_grid
+from hannan.report.summary import findings, headline
+from hannan.report.tabulation import comparator_grid
 from hannan.report.words import capitalised
 
 
 def render_card(story: Story) -> str:
     """A run as a notebook shows it."""
-    return fill("card.html", story)
+    return fill("card.html", story, answer=list(findings(story)))
 
 
 def fill(name: str, story: Story, **more: Any) -> str:
     overview, audit = story.overview, story.audit
     return template(name).render(
         story=story,
-        headline=(targets if audit.targets else answer).headline(story),
-        verdict=verdict_grid(audit.verdict) if audit.verdict and not audit.targets else None,
+        headline=headline(story),
         targets=targets.sections(story),
         other_outputs=targets.other_sections(story),
         what_ran=list(sentences.what_ran(overview, audit)),

@@ -6,10 +6,11 @@ from hannan.regret.audit import Audit
 from hannan.report.duty import traffic
 from hannan.report.overview import Overview
 from hannan.report.story import Story
-from hannan.report.words import counted, figure, rival_name, some
+from hannan.report.words import counted, figure, rival_name, some, with_reasons
 
 NOTHING_SCORED = "No row has both a forecast and an outcome, so there is nothing to score."
 TELLS_NOTHING = "tells nothing"
+_LEVELS_SHOWN = 9
 
 
 def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
@@ -17,6 +18,8 @@ def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
     order = f"in order of {overview.time_column}" if overview.time_column else "in row order"
     rule = f"rule {overview.rule}" if overview.rule else "forecasts made elsewhere"
     levels = f"; quantile {some(overview.quantiles)}" if overview.quantiles else ""
+    if len(each := overview.quantiles) > _LEVELS_SHOWN:
+        levels = f"; {len(each)} quantiles from {each[0]} to {each[-1]}"
     yield f"{counted(overview.rows)}{series}, {order}{levels}; {rule}."
     yield from overview.notes
     yield from oracle(audit)
@@ -29,8 +32,8 @@ def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
     if classes := overview.classes:
         meaning = f"; the forecast is the probability of {classes[1]}" if len(classes) == 2 else ""
         yield f"Classes: {some(classes)}{meaning}."
-    if skipped := [f"{name} ({why})" for name, why in overview.skipped_columns.items()]:
-        yield f"Not {role.lower()}: {some(skipped)}"
+    if overview.skipped_columns:
+        yield f"Not {role.lower()}: {with_reasons(overview.skipped_columns)}"
     # A job's tables often hold only forecasts or only outcomes, and `traffic` counts both.
     if overview.rows_without_forecast and not overview.state:
         cause = "every expert is absent" if overview.rule else "it is empty, or every expert is"
@@ -49,13 +52,24 @@ def oracle(audit: Audit) -> Iterable[str]:
 def hindsight(story: Story) -> str:
     each = ", for each series" if story.overview.series > 1 else ""
     text = f'Each "best" is chosen in hindsight{each}. Negative regret means this run did better.'
-    if not (verdict := story.audit.verdict):
-        return text
     if story.weighs_series_alike:
         text += " Regret adds up the losses as they are, so large series count most."
-    if verdict.against["best_expert"].rows < verdict.against["mean"].rows:
-        text += " For regret, an absent expert counts as the plain mean."
     return text
+
+
+def regrets(story: Story) -> str:
+    """Against what the verdict leaves out. A total is no percentage, so the two cannot disagree."""
+    told = {"mean", "median", "best_member", *["best_expert"] * story.best_expert_is_filled}
+    figures = [
+        f"{rival_name(name, story.audit)} {figure(each.regret, digits=4)}"
+        for name, each in story.comparators.items()
+        if name not in told
+    ]
+    each = " for each series" * (story.overview.series > 1)
+    about = (
+        f"Total regret in {story.overview.loss_name} loss, against choices made{each} in hindsight"
+    )
+    return f"{about} (negative is a win): {'; '.join(figures)}." if figures else ""
 
 
 def sums(audit: Audit) -> Iterable[str]:
@@ -76,7 +90,10 @@ def coverage(audit: Audit) -> Iterable[str]:
     if audit.weighted_interval_score is not None:
         yield f"Weighted interval score: {figure(audit.weighted_interval_score)}."
     if audit.quantiles:
-        shares = [f"{each.coverage:.1%} for {each.level:g}" for each in audit.quantiles]
+        last = len(audit.quantiles) - 1
+        shown = range(last + 1) if last < _LEVELS_SHOWN else [round(last * k / 4) for k in range(5)]
+        levels = [audit.quantiles[k] for k in shown]
+        shares = [f"{each.coverage:.1%} for {each.level:g}" for each in levels]
         yield f"Outcomes at or below the quantile: {some(shares)}."
     for interval in audit.intervals or ():
         promise = " It promises that share in the long run, and not for each row."

@@ -109,6 +109,12 @@ class Story:
         return bool(verdict and verdict.series > 1 and OF_RUNS[verdict.metric].scaled)
 
     @property
+    def best_expert_is_filled(self) -> bool:
+        """Whether regret counts the mean for the answer's best expert, where that is absent."""
+        best = self.audit.experts.get(self.audit.comparators["best_expert"].expert)
+        return best is not None and best.rows < self.audit.scored_rows
+
+    @property
     def comparators(self) -> dict[str, Comparator]:
         """Those that mean something on this table."""
         needed = {*self.rivals, self.audit.guarantee.comparator}

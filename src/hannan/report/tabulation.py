@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hannan.inference.ratios import direction
 from hannan.inference.verdict import Verdict
 from hannan.report import verdict as say
 from hannan.report.answer import TONES
-from hannan.report.certainty import direction
 from hannan.report.standings import MOST_SERIES_NAMED, Expert, SeriesRanking
 from hannan.report.story import History, Story
-from hannan.report.words import capitalised, figure, relative, rival_and_choice, standing
+from hannan.report.words import (
+    capitalised,
+    expert_name,
+    figure,
+    relative,
+    rival_and_choice,
+    standing,
+)
 
 MOST_EXPERTS = 500
 _SERIES_AT_EACH_END = 5
@@ -45,7 +52,7 @@ def comparator_grid(story: Story) -> Grid:
     for name, rival in story.comparators.items():
         verdict, tone = _versus(measure.of(audit.loss, count), measure.of(rival.loss, count))
         cells = measure.text(rival.loss, count), figure(rival.regret, digits=4), verdict
-        rows.append(Row(rival_and_choice(name, audit), cells, tone))
+        rows.append(Row(_comparator_name(name, story), cells, tone))
     headings = ["", capitalised(measure.name), "Total regret", _this_runs(story)]
     if story.weighs_series_alike:  # these percentages would be those of the largest series
         return Grid(
@@ -79,6 +86,16 @@ def series_grid(story: Story, history: History, ranking: SeriesRanking) -> Grid:
         rows.append(Row(name, [*losses, verdict], tone))
     naive = capitalised(rival_and_choice(story.rivals[0], story.audit))
     return Grid(["Series, by rank", "This run", naive, _this_runs(story)], rows)
+
+
+def _comparator_name(name: str, story: Story) -> str:
+    """The answer's best expert is one for all series, on its own rows. Another has another name."""
+    if name == "best_expert" and story.audit.verdict:
+        if story.best_expert_is_filled:
+            return f"{expert_name(story.audit.comparators[name].expert)}, or the mean where absent"
+        if story.overview.series > 1:
+            return "best expert of each series"
+    return rival_and_choice(name, story.audit)
 
 
 def _versus(ours: float, theirs: float) -> tuple[str, str]:

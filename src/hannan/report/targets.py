@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from hannan.regret.audit import Audit
 from hannan.report import answer, sentences
+from hannan.report import verdict as say
 from hannan.report.standings import rank_experts
 from hannan.report.story import Story
-from hannan.report.tabulation import Grid, comparator_grid, expert_grid
+from hannan.report.tabulation import Grid, comparator_grid, expert_grid, verdict_grid
 from hannan.report.words import counted, figure, rival_name, standing
 
 MIXING_UNITS = "correction", "regret", "experts"  # the charts that add up all the series
@@ -19,6 +20,7 @@ class Section(NamedTuple):
     heading: str
     comparators: Grid
     experts: Grid
+    verdict: Grid | None
 
 
 def heading(name: str, audit: Audit) -> str:
@@ -28,12 +30,18 @@ def heading(name: str, audit: Audit) -> str:
 
 
 def headline(story: Story) -> str:
-    audits = [own.audit for own in _stories(story).values()]
+    audits = [own.audit for own in stories(story).values()]
+    subject = "The combined forecast" if story.overview.rule else "The audited forecast"
+    if verdicts := [own.verdict for own in audits if own.verdict]:
+        said = [say.clarity(each.against["mean"]) for each in verdicts]
+        wins, losses = said.count("clearly better"), said.count("clearly worse")
+        count = counted(len(audits), "target")
+        trailed = f", and clearly trailed it on {losses:,}" * bool(losses)
+        return f"{subject} clearly beat the plain mean on {wins or 'none'} of {count}{trailed}"
     naive, best = (
         sum(standing(own.loss, own.comparators[rival].loss) < 0 for own in audits)
         for rival in story.rivals
     )
-    subject = "The combined forecast" if story.overview.rule else "The audited forecast"
     first, second = (rival_name(rival, story.audit) for rival in story.rivals)
     return (
         f"{subject} beat the {first} on {naive:,} of {counted(len(audits), 'target')}, "
@@ -42,33 +50,34 @@ def headline(story: Story) -> str:
 
 
 def tiles(story: Story) -> Iterable[answer.Tile]:
-    for name, own in _stories(story).items():
+    for name, own in stories(story).items():
         against_the_mean = list(answer.tiles(own))[1]
         yield against_the_mean._replace(label=f"{name}, against the plain mean")
     yield answer.guarantee_tile(story)  # which is the whole run's
 
 
 def sections(story: Story) -> list[Section]:
-    return [
-        Section(name, heading(name, own.audit), comparator_grid(own), _experts(own))
-        for name, own in _stories(story).items()
-    ]
+    return [_section(name, heading(name, own.audit), own) for name, own in stories(story).items()]
 
 
 def other_sections(story: Story) -> list[Section]:
     """A hub's other outputs, if they were scored."""
     return [
-        Section(
+        _section(
             f"The {name}",
             " ".join(
                 f"{s.removesuffix('.')}." for s in sentences.what_ran(own.overview, own.audit)
             ),
-            comparator_grid(own),
-            _experts(own),
+            own,
         )
         for name, own in story.others.items()
         if own.audit.scored_rows
     ]
+
+
+def _section(name: str, heading: str, own: Story) -> Section:
+    verdict = own.audit.verdict and verdict_grid(own.audit.verdict)
+    return Section(name, heading, comparator_grid(own), _experts(own), verdict)
 
 
 def _experts(own: Story) -> Grid:
@@ -77,6 +86,6 @@ def _experts(own: Story) -> Grid:
     return grid._replace(rows=[row._replace(colour=None) for row in grid.rows])
 
 
-def _stories(story: Story) -> dict[str, Story]:
+def stories(story: Story) -> dict[str, Story]:
     audits = story.audit.targets or {}
     return {name: replace(story, audit=own, history=None) for name, own in audits.items()}

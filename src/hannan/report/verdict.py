@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from hannan.inference.metrics import OF_RUNS
+from hannan.inference.ratios import direction
 from hannan.inference.verdict import Verdict, Versus
-from hannan.report.certainty import TOO_FEW, direction, score_text, weighing
+from hannan.report.certainty import TOO_FEW, rests_on_wild_rounds, score_text, weighing
 from hannan.report.words import counted, expert_name, in_a_list, relative, standing
 
 _RIVALS = {"mean": "plain mean", "median": "median", "best_expert": "best expert"}
@@ -71,6 +72,8 @@ def score(verdict: Verdict, value: float) -> str:
 
 def notes(verdict: Verdict) -> Iterable[str]:
     yield from weighing(OF_RUNS[verdict.metric], verdict.series, verdict.unscaled_series)
+    wild = {f"the {rival(name, verdict)}": own.wild_rounds for name, own in verdict.against.items()}
+    yield from rests_on_wild_rounds(wild)
     best = verdict.against["best_expert"]
     text = f"The {rival('best_expert', verdict)} is picked in hindsight"
     if best.rows < verdict.against["mean"].rows:

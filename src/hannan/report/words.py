@@ -1,7 +1,8 @@
 """Numbers, names and losses as a reader says them."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,6 +86,8 @@ def relative(ours: float, theirs: float) -> str:
     if ours >= 10 * theirs:
         return f"{ours / theirs:,.0f} times as high"
     change = abs(ours / theirs - 1)
+    if 0 < ours <= 0.0005 * theirs:
+        return ">99.9% lower"
     return f"{change:,.1%} {direction}" if change >= 0.0005 else f"<0.1% {direction}"
 
 
@@ -100,6 +103,22 @@ def some(names: Sequence[object]) -> str:
     rest = len(names) - _NAMES_SHOWN
     shown = ", ".join(map(str, names[:_NAMES_SHOWN]))
     return f"{shown} and {rest:,} more (--json lists them all)" if rest > 0 else shown
+
+
+def with_reasons(reasons: Mapping[str, str]) -> str:
+    """Names, of which many with one reason are told once.
+
+    >>> with_reasons({"note": "text", **dict.fromkeys("abcde", "an interval's end")})
+    "note (text), a, b and 3 more (an interval's end)"
+    """
+    by_reason = defaultdict(list)
+    for name, why in reasons.items():
+        by_reason[why].append(name)
+    told = []
+    for why, names in by_reason.items():
+        few = [f"{names[0]}, {names[1]} and {len(names) - 2:,} more"] if len(names) > 4 else names
+        told += [f"{name} ({why})" for name in few]
+    return some(told)
 
 
 def in_a_list(parts: Sequence[str]) -> str:

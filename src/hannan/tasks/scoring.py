@@ -65,12 +65,19 @@ class Scoring:
             return found
         # Losses in different units add up to no score, so each target has its own audit too.
         audits = {
-            name: self._of_all_series(np.where(rows, forecasts, np.nan), asked, None).audit
+            name: self._of_one_target(np.where(rows, forecasts, np.nan), asked)
             for name, rows in self.batch.target_rows.items()
         }
         targets = {name: own for name, own in audits.items() if own.scored_rows}
         audit = replace(found.audit, weighted_interval_score=None, targets=targets)
         return replace(found, audit=audit)
+
+    def _of_one_target(self, forecasts: Floats, asked: Questions) -> Audit:
+        audit = self._of_all_series(forecasts, asked, None).audit
+        if not audit.scored_rows:
+            return audit
+        best = audit.comparators["best_expert"].expert
+        return replace(audit, verdict=self._rivalry(forecasts).conclude(best))
 
     def _rivalry(self, forecasts: Floats) -> Rivalry:
         others = np.column_stack([self._plain, forecasts])

@@ -5,7 +5,7 @@ from matplotlib import ticker
 
 from hannan.inference.metrics import METRICS
 from hannan.inference.ranking import Group, Ranking
-from hannan.report.certainty import direction
+from hannan.inference.ratios import direction
 from hannan.report.charts.chart import Chart, Key
 from hannan.report.charts.colours import INK, MUTED
 from hannan.report.charts.sheet import Sheet
@@ -58,5 +58,5 @@ def _chart(ranking: Ranking, group: Group, least: float, most: float) -> Chart:
 
     title = f"{METRICS[ranking.metric].label} as a ratio to {ranking.baseline}"
     title = f"{heading(group)}: {title}" if group.keys else title[0].upper() + title[1:]
-    caption = "Lines are 95% intervals. A filled dot cannot be told from the best."
+    caption = "Lines are 95% intervals. A filled dot is not ruled out as the best."
     return Chart(title, caption, [*_KEYS.values()], draw, 0.6 + 0.23 * len(models))
