@@ -120,7 +120,7 @@ def compare(
     data: Any,
     target: Any = None,
     *,
-    rule: str | Rule | Sequence[str | Rule] = "auto",
+    rule: str | Rule | Sequence[str | Rule] | None = "auto",
     baseline: str | int | None = None,
     metric: str | None = None,
     per: Names | None = None,
@@ -152,7 +152,7 @@ def compare(
         raise InputError("--metric coverage needs the level to cover, such as --interval 0.8")
     if pooled := as_names(pool):
         options["by"] = [*as_names(options.get("by")), *pooled]
-    rules = [rule] if isinstance(rule, str | Rule) else rule
+    rules = [rule] if isinstance(rule, str | Rule) else rule or ()
     notation: Any = {name: options.get(name) for name in ("missing", "date_order", "decimal")}
     request = _Request(
         target=target,
@@ -209,8 +209,8 @@ class _Request(ExpertRequest):
             for name, rule in self.rules.items()
         ]
         metric = self.metric
-        if self.history is not None or self.season != 1:
-            metric = metric or usual_metric(loss.kind, True, batch.targets is not None)
+        if metric is None and (self.history is not None or self.season != 1):
+            metric = usual_metric(loss.kind, True, batch.targets is not None)
             if not metric.scaled:
                 raise InputError(
                     f"--history and --season are for a scaled metric, not {metric.name}"

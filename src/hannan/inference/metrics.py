@@ -37,6 +37,7 @@ METRICS = {
         Metric("percentage", "mean percentage loss", PERCENTAGE),
         Metric("pinball", "mean pinball loss", PINBALL),
         Metric("log", "mean log loss", LOG),
+        Metric("mse", "MSE", SQUARE),
         Metric("rmse", "RMSE", SQUARE, root=True),
         Metric("mae", "MAE", ABSOLUTE),
         Metric("mape", "MAPE", PERCENTAGE),

@@ -8,7 +8,7 @@ import numpy as np
 from hannan.arrays import Floats, Ints
 from hannan.compiling import inline, larger, routine
 from hannan.inference.scoresheet import OWN, THEIRS
-from hannan.losses.forecast import ForecastLoss
+from hannan.losses.forecast import ForecastLoss, difference
 
 # A row adds its loss times a slope, which is another above the cap, and a base. The rest is work.
 _SLOPE, _WILD_SLOPE, _BASE, _CAP, _ROOT, _SUM, _PEAK, _ROWS = range(_TERMS := 8)
@@ -151,5 +151,7 @@ def _score(field: Field, series: Series, s: int, t: int, paid: Floats) -> None:
     for i in range(experts):
         paid[i] = shrink * loss.value(field.experts[row, i], outcome)
     for i in range(field.others.shape[1]):
-        paid[experts + i] = shrink * loss.value(field.others[row, i], outcome)
+        forecast = field.others[row, i]  # a mean of exact forecasts is exact, but for rounding
+        is_exact = difference(forecast, outcome) == 0 and not math.isnan(forecast)
+        paid[experts + i] = shrink * loss.value(outcome if is_exact else forecast, outcome)
     paid[len(paid) - 1] = abs(outcome) if field.of_outcomes else 1.0

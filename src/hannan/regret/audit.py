@@ -203,11 +203,13 @@ class Audit:
 
     def __repr__(self) -> str:
         """Short, since a prompt or a notebook shows it. `to_dict` has everything."""
-        bound = "" if self.bound is None else f", {self.comparator} regret <= {self.bound:,.6g}"
-        lines = [f"Audit of {self.scored_rows:,} scored rows, with a loss of {self.loss:,.6g}"]
-        lines += [f"{'comparators':<18}{'loss':>14}{'regret':>14}"]
+        bound = (
+            "" if self.bound is None else f", {self.comparator} regret <= {_rounded(self.bound)}"
+        )
+        lines = [f"Audit of {self.scored_rows:,} scored rows, with a loss of {_rounded(self.loss)}"]
+        lines += [f"{'comparators':<18}{'loss':>18}{'regret':>18}"]
         for name, each in self.comparators.items():
-            lines += [f"  {name:<16}{each.loss:>14,.6g}{each.regret:>14,.6g}"]
+            lines += [f"  {name:<16}{_rounded(each.loss):>18}{_rounded(each.regret):>18}"]
         shown = "loss", "scored_rows", "comparators", "guarantee"
         more = [name for name, value in vars(self).items() if value and name not in shown]
         lines += [f"guarantee: {self.guarantee.verdict}{bound}"]
@@ -217,6 +219,10 @@ class Audit:
         """Plain data for JSON, without the fields that do not apply. Infinity becomes None."""
         found = as_plain_data(self)
         return found | ({"interval": found["intervals"][0]} if self.intervals else {})
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e13 else f"{value:,.6g}"
 
 
 def as_plain_data(record: Any) -> dict[str, Any]:

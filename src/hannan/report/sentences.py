@@ -57,7 +57,7 @@ def hindsight(story: Story) -> str:
     return text
 
 
-def regrets(story: Story) -> str:
+def regrets(story: Story) -> Iterable[str]:
     """Against what the verdict leaves out. A total is no percentage, so the two cannot disagree."""
     told = {"mean", "median", "best_member", *["best_expert"] * story.best_expert_is_filled}
     figures = [
@@ -66,10 +66,11 @@ def regrets(story: Story) -> str:
         if name not in told
     ]
     each = " for each series" * (story.overview.series > 1)
-    about = (
-        f"Total regret in {story.overview.loss_name} loss, against choices made{each} in hindsight"
-    )
-    return f"{about} (negative is a win): {'; '.join(figures)}." if figures else ""
+    if figures:
+        yield (
+            f"Total regret in {story.overview.loss_name} loss, against choices made{each} in "
+            f"hindsight (negative is a win): {'; '.join(figures)}."
+        )
 
 
 def sums(audit: Audit) -> Iterable[str]:

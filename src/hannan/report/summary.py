@@ -50,7 +50,7 @@ def findings(story: Story) -> Iterable[Block]:
         owns = targets.stories(story).values() or [story]
         verdicts = filter(None, (own.audit.verdict for own in owns))
         yield from dict.fromkeys(note for each in verdicts for note in say.notes(each))
-        yield "" if audit.targets else sentences.regrets(story)
+        yield from () if audit.targets else sentences.regrets(story)
     else:
         yield sentences.hindsight(story)
     yield from sentences.coverage(audit)

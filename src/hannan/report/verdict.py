@@ -75,7 +75,7 @@ def notes(verdict: Verdict) -> Iterable[str]:
     wild = {f"the {rival(name, verdict)}": own.wild_rounds for name, own in verdict.against.items()}
     yield from rests_on_wild_rounds(wild)
     best = verdict.against["best_expert"]
-    text = f"The {rival('best_expert', verdict)} is picked in hindsight"
+    yield f"The {rival('best_expert', verdict)} is picked in hindsight."
     if best.rows < verdict.against["mean"].rows:
-        text += f", and is held against this run on its own {counted(best.rows)}"
-    yield text + "."
+        rows = f"{counted(best.rows)} of {expert_name(best.expert)}"
+        yield f"On the {rows}, this run scores {score(verdict, best.ratio * best.score)}."
