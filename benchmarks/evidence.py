@@ -35,7 +35,7 @@ def simulated(seed, sizes=(1, 1), rounds=150, series=20, ahead=4, missing=0.0, t
 def compared(table, ahead=4, **more):
     experts = [name for name in table.columns if name[0] == "m"]
     options = {"time": "t", "by": "s", "expert": experts, "rule": [], "delay": ahead - 1}
-    found = hannan.compare(table, "y", baseline="m0", **options | more)
+    found = hannan.compare(table, "y", **options | {"baseline": "m0"} | more)
     return {each.name: each for each in found.ranking.groups[0].models}
 
 

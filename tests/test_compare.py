@@ -52,7 +52,7 @@ def assert_scores(found, by_series):
     assert [scores[name] for name in MODELS] == pytest.approx(by_series[MODELS].mean().row(0))
 
 
-@pytest.mark.parametrize("metric", ["square", "rmse", "mae", "mape", "wape", "bias"])
+@pytest.mark.parametrize("metric", ["square", "mse", "rmse", "mae", "mape", "wape", "bias"])
 def test_plain_metrics_equal_utilsforecasts(metric):
     frame, _ = backtest()
     theirs, rows = getattr(losses, {"square": "mse"}.get(metric, metric)), frame.drop("cutoff")
@@ -160,6 +160,58 @@ def test_a_lucky_visitor_comes_last_and_rules_nobody_out():
     assert found.filter(name="mean")["in_best_set"].item()
 
 
+@pytest.mark.parametrize("metric", ["rmse", "mae", "rmsse", "mase"])
+@pytest.mark.parametrize("wild", [[50], [50, 51, 52, 53, 120]])
+def test_a_few_wild_rounds_are_no_evidence(metric, wild):
+    table = simulated(0, (1, 1, 1), series=3)
+    is_wild = pl.col("t").is_in(wild) & (pl.col("s") == 1)
+    table = table.with_columns(m1=pl.when(is_wild).then(1e9).otherwise("m1"))
+    found = compared(table, metric=metric)
+    assert found["m1"].ratio > 1000 and found["m1"].low < 1 and found["m1"].p_value > 0.05
+    assert found["m1"].wild_rounds >= len(wild) and found["m2"].wild_rounds is None
+    # The mean has a third of that error, and in the other rounds 1 / √3 of any one's.
+    shared = compared(table, metric=metric, baseline="mean")["m1"]
+    assert shared.ratio == pytest.approx(3, rel=1e-3) and shared.low < 3**0.5 and shared.low > 1
+
+
+def test_a_wild_round_is_named_and_rules_out_nobody_who_met_it_or_missed_it():
+    errors = np.random.default_rng(0).normal(size=(200, 4)) + 3 * np.sin(np.arange(200))[:, None]
+    errors[:, 3] = errors[:, 1] = errors[:, 0] = errors[:, 2] / 2
+    errors[50, [0, 3]] = 1e6, np.nan
+    found = hannan.compare(errors, np.zeros(200), rule=[], baseline=1)
+    assert {"0", "1", "3"} <= set(found.to_frame().filter("in_best_set")["name"])
+    assert "rests on one wild round" in " ".join(found.summary().split())
+
+
+def test_one_that_is_clearly_worse_than_the_baseline_never_ranks_above_it():
+    errors = np.random.default_rng(0).normal(size=(200, 4))
+    errors[50, [0, 3]] = 1e6, np.nan
+    found = hannan.compare(errors, np.zeros(200), rule=[]).to_frame()
+    absent, names = found.row(by_predicate=pl.col("name") == "3", named=True), [*found["name"]]
+    assert absent["relative_skill"] < 1 < absent["low"] and names.index("3") > names.index("mean")
+
+
+def test_the_summary_explains_a_star_beside_a_small_p_value():
+    found = hannan.compare(simulated(0, (1, 1, 1.3), 12, ahead=1), "y", time="t", by="s", rule=[])
+    last = found.ranking.groups[0].models[-1]
+    assert last.in_best_set and last.low > 1
+    said = " ".join(found.summary().split()).partition("cannot rule them out among 5 models: ")
+    assert last.name in said[2].partition(".")[0] and last.name not in said[0]
+
+
+def test_rounding_is_no_gain():
+    y = np.random.default_rng(0).normal(size=300)
+    found = hannan.compare(np.column_stack([y, y, y]), y, rule="mlpoly")
+    assert set(column(found).values()) == {0} and set(column(found, "ratio").values()) == {1}
+
+
+def test_one_history_serves_every_metric_and_many_interval_columns_are_told_once():
+    frame, history = backtest()
+    found = hannan.compare(frame, rule=None, metric="mae", history=history, season=7)
+    assert column(found) == column(hannan.compare(frame, rule=[], metric="mae"))
+    assert "Not experts: a-lo-80, a-hi-80 and 4 more (an interval's end)" in found.summary()
+
+
 def test_a_series_units_do_not_matter_and_the_summary_says_so():
     table = shops(count=4)
     larger = table.with_columns(pl.col(*"yabcd") * pl.when(shop=0).then(1024).otherwise(1))
@@ -258,7 +310,7 @@ def test_names_stay_text_and_an_expert_may_be_called_mean():
         ({"baseline": "z"}, "none of those compared: a, b, c, d, mean, median"),
         ({"metric": "r2"}, "unknown metric"),
         ({"metric": "coverage"}, "--interval"),
-        ({"metric": "mae", "season": 7}, "scaled metric"),
+        ({"loss": "percentage", "season": 7}, "scaled metric"),
         ({"metric": "log"}, "column 'y'.*not a probability"),
         ({"per": "month"}, "column of dates"),
         ({"per": "horizon"}, "--horizon"),

@@ -103,6 +103,7 @@ def test_each_target_is_scored_by_itself(tmp_path, with_state):
         assert own.comparators["mean"].loss == pytest.approx(pinball(rows, "mean"))
         best = alone.comparators["best_expert"].loss
         assert own.comparators["best_expert"].loss == pytest.approx(best)
+        assert own.verdict.score == pytest.approx(alone.verdict.score)
         assert f"Target {name}: 48 scored rows" in summary
     assert summary.count("this run  ") == 2
     assert set(json.loads(json.dumps(audit.to_dict()))["targets"]) == set(UNITS)

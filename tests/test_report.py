@@ -92,6 +92,23 @@ def test_the_page_opens_with_the_answer_in_familiar_units(page_of, loss, name, m
     assert f"{1 - ours / mean:.1%} lower" in run.summary().partition("Total regret")[0]
 
 
+def test_the_summary_opens_with_the_answer_and_the_best_expert_has_one_percentage(page_of):
+    x, y = forecasts_and_outcomes(1)
+    x[:, 0], x[::2, 0] = y + (x[:, 0] - y) / 4, np.nan
+    run = hannan.combine(x, y, rule="mlpoly")
+    summary, page = run.summary(), page_of(run).text
+    assert summary.startswith("The combined forecast") and summary.count("(column 0)") == 1
+    assert "column 0, or the mean where absent" in page
+    ours = np.sqrt(np.mean((run.forecast - y)[1::2] ** 2))
+    assert f"rows of column 0, this run scores {ours:.4g}." in summary
+
+
+def test_an_audit_shows_in_a_few_lines():
+    audit = hannan.combine(*forecasts_and_outcomes(1, experts=40), rule="mlpoly").audit()
+    assert len(repr(audit)) < 1000 and "guarantee: holds" in repr(audit)
+    assert all(name in repr(audit) for name in audit.comparators)
+
+
 @pytest.mark.parametrize(
     ("error", "headline"),
     [

@@ -55,6 +55,13 @@ def test_a_jobs_leads_are_those_of_its_issued_forecasts_on_the_corrected_outcome
     assert f"{wanted.low:+.3f}" in status.summary() and "median" in status.to_dict()["leads"]
 
 
+def test_rounding_gives_no_lead(tmp_path):
+    y = np.random.default_rng(0).random(300)
+    table = pl.DataFrame({"t": range(300), "y": y} | dict.fromkeys("abc", y))
+    hannan.combine(table, "y", time="t", expert=[*"abc"], rule="mlpoly", state=tmp_path / "job")
+    assert [lead.mean for lead in hannan.show_state(tmp_path / "job").leads.values()] == [0, 0]
+
+
 def test_one_huge_loss_raises_no_alarm_and_a_lasting_one_does():
     mean = np.ones(40)
     assert not loses_to_the_mean(np.where(np.arange(40) == 20, 1e9, 1.0), mean).any()
