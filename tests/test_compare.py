@@ -92,7 +92,9 @@ def test_wis_and_coverage_of_quantiles_equal_scoringrules():
     table = pl.DataFrame(columns | {"a": q[0].ravel(), "b": q[1].ravel()})
     roles = {"time": "t", "quantile": "level", "expert": ["a", "b"], "rule": []}
     found, a = hannan.compare(table, "y", interval=0.5, **roles), q[0]
-    wis = scoringrules.weighted_interval_score(y, a[:, 2], a[:, :2], a[:, :2:-1], 2 * levels[:2])
+    # Without Numba, scoringrules 0.12 adds the median to its WIS, in place of the median's error.
+    intervals = scoringrules.interval_score(y, a[:, :2], a[:, :2:-1], 2 * levels[:2])
+    wis = (np.abs(a[:, 2] - y) / 2 + intervals @ levels[:2]) / 2.5
     assert found.ranking.metric == "wis" and column(found)["a"] == pytest.approx(wis.mean())
     assert column(found, "coverage")["a"] == pytest.approx(np.mean((a[:, 1] <= y) & (y <= a[:, 3])))
     mae = column(hannan.compare(table, "y", metric="mae", **roles))["a"]
@@ -192,11 +194,11 @@ def test_one_that_is_clearly_worse_than_the_baseline_never_ranks_above_it():
 
 
 def test_the_summary_explains_a_star_beside_a_small_p_value():
-    found = hannan.compare(simulated(0, (1, 1, 1.3), 12, ahead=1), "y", time="t", by="s", rule=[])
-    last = found.ranking.groups[0].models[-1]
-    assert last.in_best_set and last.low > 1
-    said = " ".join(found.summary().split()).partition("cannot rule them out among 5 models: ")
-    assert last.name in said[2].partition(".")[0] and last.name not in said[0]
+    table = simulated(0, (1, 1, 1), rounds=12, series=2, ahead=1)
+    found = hannan.compare(table, "y", time="t", by="s", rule=[])
+    behind = found.to_frame().filter("in_best_set", pl.col("low") > 1)["name"]
+    said = " ".join(found.summary().split())
+    assert len(behind) and f"cannot rule them out among 5 models: {', '.join(behind)}." in said
 
 
 def test_rounding_is_no_gain():

@@ -54,6 +54,9 @@ def hindsight(story: Story) -> str:
     text = f'Each "best" is chosen in hindsight{each}. Negative regret means this run did better.'
     if story.weighs_series_alike:
         text += " Regret adds up the losses as they are, so large series count most."
+    audit = story.audit
+    if audit.verdict and any(0 < each.rows < audit.scored_rows for each in audit.experts.values()):
+        text += " For regret, an absent expert counts as the plain mean."
     return text
 
 

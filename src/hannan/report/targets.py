@@ -21,6 +21,7 @@ class Section(NamedTuple):
     comparators: Grid
     experts: Grid
     verdict: Grid | None
+    notes: list[str]  # on the verdict
 
 
 def heading(name: str, audit: Audit) -> str:
@@ -36,8 +37,11 @@ def headline(story: Story) -> str:
         said = [say.clarity(each.against["mean"]) for each in verdicts]
         wins, losses = said.count("clearly better"), said.count("clearly worse")
         count = counted(len(audits), "target")
-        trailed = f", and clearly trailed it on {losses:,}" * bool(losses)
-        return f"{subject} clearly beat the plain mean on {wins or 'none'} of {count}{trailed}"
+        if not wins + losses:
+            return f"{subject} cannot be told from the plain mean on any of {count}"
+        counts = {"beat": wins, "trailed": losses}
+        told = [f"clearly {verb} the plain mean on {n:,}" for verb, n in counts.items() if n]
+        return f"{subject} {' and '.join(told)} of {count}"
     naive, best = (
         sum(standing(own.loss, own.comparators[rival].loss) < 0 for own in audits)
         for rival in story.rivals
@@ -76,8 +80,9 @@ def other_sections(story: Story) -> list[Section]:
 
 
 def _section(name: str, heading: str, own: Story) -> Section:
-    verdict = own.audit.verdict and verdict_grid(own.audit.verdict)
-    return Section(name, heading, comparator_grid(own), _experts(own), verdict)
+    verdict = own.audit.verdict
+    told = (verdict_grid(verdict), [*say.notes(verdict)]) if verdict else (None, [])
+    return Section(name, heading, comparator_grid(own), _experts(own), *told)
 
 
 def _experts(own: Story) -> Grid:
