@@ -194,7 +194,7 @@ def test_one_that_is_clearly_worse_than_the_baseline_never_ranks_above_it():
 
 
 def test_the_summary_explains_a_star_beside_a_small_p_value():
-    table = simulated(0, (1, 1, 1), rounds=12, series=2, ahead=1)
+    table = simulated(1, (1, 1, 1), rounds=12, series=2, ahead=1)
     found = hannan.compare(table, "y", time="t", by="s", rule=[])
     behind = found.to_frame().filter("in_best_set", pl.col("low") > 1)["name"]
     said = " ".join(found.summary().split())
