@@ -17,7 +17,7 @@ def wild_rounds(losses: Floats, overlap: float = 1.0) -> Flags:
     >>> wild_rounds(np.array([1, 90, 2, 1, 0, 1, 80, 2, 1, 1.0])).nonzero()[0]
     array([1, 6])
     """
-    order, paying = np.argsort(-losses, kind="stable"), np.count_nonzero(losses)
+    order, paying = np.argsort(-losses, kind="stable"), int(np.count_nonzero(losses))
     most = min((FEWEST_ROUNDS - 1) * math.ceil(overlap), paying // 4)
     heavy, lighter = losses[order[:most]], losses[order[::-1]].cumsum()[::-1][1 : most + 1]
     shares = np.maximum(_WILD / (paying - 1 - np.arange(most)), _LEAST_SHARE)
