@@ -61,7 +61,7 @@ def test_forecasts_add_up_stay_positive_and_pass_the_audit(more):
     table = sales()
     run = hannan.combine(table, **ROLES | more, sums=SUMS, interval=0.8)
     assert_adds_up(run.forecast)
-    assert run.forecast.gather_every(8, 4)[1:].min() == 0 and run.forecast[8:].min() == 0
+    assert run.forecast.gather_every(8, 4).min() == 0 and run.forecast.min() == 0
     assert ((run.lower <= run.forecast) & (run.forecast <= run.upper)).all()
     weighted = (run.weights * table["a", "b", "c"]).sum_horizontal()
     assert_allclose(weighted + run.offset, run.forecast, atol=1e-9)
@@ -217,3 +217,27 @@ def test_a_job_takes_in_a_new_product(tmp_path):
         run.forecast, hannan.combine(table, **ROLES, sums=SUMS).forecast[-16:], atol=1e-8
     )
     assert run.audit().lifetime.sums.violations == 0
+
+
+@pytest.mark.parametrize("first_day", [0, 20])
+def test_a_series_without_outcomes_is_as_signed_as_the_others(first_day):
+    def first_forecast(table, said):
+        is_new = pl.col("item") == "n/tea"
+        table = table.with_columns(pl.when(is_new).then(said).otherwise(m).alias(m) for m in "abc")
+        table = table.filter(~is_new | (pl.col("day") >= first_day))
+        found = hannan.combine(table, **ROLES, sums=SUMS).to_frame()
+        return found.filter(item="n/tea")["forecast"][0]
+
+    counts = sales(means=(0, 200, 50, 600))
+    assert first_forecast(counts, -5.0) >= 0
+    flows = counts.with_columns(pl.col("y", *"abc") - np.tile(S @ [0, 0, 99, 0], 40))
+    assert first_forecast(flows, -5.0) < 0
+
+
+def test_an_explanation_has_the_move_that_made_it_add_up():
+    table, options = sales(days=9), ROLES | {"rule": "auto", "pool": "item", "interval": 0.8}
+    own, run = (hannan.combine(table, **options, sums=sums) for sums in (None, SUMS))
+    why = run.explain(70)
+    assert why.forecast == pytest.approx(run.forecast[70])
+    moved = why.offset["made to add up with its totals"]
+    assert moved == pytest.approx(run.forecast[70] - own.forecast[70])

@@ -32,6 +32,7 @@ _VARIANCE, _FLOOR, _COHERENT, _FORECASTS = range(CACHE_SIZE, NOTES := CACHE_SIZE
 
 _LEAST_SHARE = 0.01  # that a total and its parts each have, which also keeps the solver quick
 _SHARE_VARIANCE = 1 / 12  # before any outcome, as if it were uniform between 0 and 1
+_STRAY_NEGATIVES = 0.01  # the share of a cross-section's size that is taken for models' error
 _ROUNDING = 1e-9
 _RECORD = "record/sums"
 
@@ -63,13 +64,10 @@ class Reconcile(Combine):
         detail = Detail(caches=learned, earlier=earlier.predictions)
         learners.quietly().run([_learner(batch)], rows, CACHE_SIZE, detail, "sums")
 
-        is_signed = np.where(
-            learned[:, COUNT] > 0, learned[:, NEGATIVES] > 0, ~(batch.inputs >= 0).any(axis=1)
-        )
-        notes[:, :CACHE_SIZE], notes[:, _FLOOR] = learned, np.where(is_signed, -np.inf, 0.0)
-        notes[ahead, _COHERENT] = base[ahead]
+        notes[:, :CACHE_SIZE], notes[ahead, _COHERENT] = learned, base[ahead]
+        all_negative = ~(batch.inputs >= 0).any(axis=1)
         for block in blocks:
-            _project(block, base, notes)
+            _project(block, base, _floors(block, base, all_negative, notes), notes)
         caches = np.hstack([own, notes]) if resumes else outputs.caches
         return outputs._replace(issued=notes[:, [_COHERENT]], caches=caches, projection=notes)
 
@@ -125,7 +123,21 @@ def _learner(batch: Batch) -> Any:
     return error_variance() if batch.pools is None else Joined(error_variance(), error_variance())
 
 
-def _project(block: Block, forecasts: Floats, notes: Floats) -> None:
+def _floors(block: Block, forecasts: Floats, all_negative: Flags, notes: Floats) -> Floats:
+    """Of the bottom series: 0, or minus infinity where the quantity has been shown to be signed.
+
+    Until a series has an outcome, the others' speak for it. Until any has, the forecasts do.
+    """
+    bottom = block.bottom
+    has_past, was_negative = (block.of(notes[:, k] > 0, False)[bottom] for k in (COUNT, NEGATIVES))
+    sizes = np.abs(np.nan_to_num(block.of(forecasts)[bottom]))
+    is_below = block.of(all_negative, False)[bottom]
+    looks_signed = (sizes * is_below).sum(axis=0) > _STRAY_NEGATIVES * sizes.sum(axis=0)
+    others_are = np.where(has_past.any(axis=0), was_negative.any(axis=0), looks_signed)
+    return np.where(np.where(has_past, was_negative, is_below & others_are), -np.inf, 0.0)
+
+
+def _project(block: Block, forecasts: Floats, floors: Floats, notes: Floats) -> None:
     """Fill in the notes of these cross-sections."""
     totals, bottom = block.totals, block.bottom
     base = block.of(forecasts)
@@ -140,7 +152,7 @@ def _project(block: Block, forecasts: Floats, notes: Floats) -> None:
         block.matrix,
         base[bottom],
         variances[bottom],
-        block.of(notes[:, _FLOOR], 0.0)[bottom],
+        floors,
         base[totals],
         np.where(applies, variances[totals], 1.0),
         applies,
@@ -148,6 +160,7 @@ def _project(block: Block, forecasts: Floats, notes: Floats) -> None:
     coherent = np.vstack([np.where(applies, block.matrix @ parts, base[totals]), parts])
     rows = block.rows[given]
     notes[rows, _VARIANCE], notes[rows, _COHERENT] = variances[given], coherent[given]
+    notes[block.rows[bottom][given[bottom]], _FLOOR] = floors[given[bottom]]
     notes[rows, _FORECASTS] = given.sum(axis=0)[given.nonzero()[1]]
 
 

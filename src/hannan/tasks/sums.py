@@ -46,7 +46,7 @@ class Sums:
                 under[total] = set().union(*map(under.__getitem__, self.parts[total]))
         except CycleError as found:
             circle = ", which is part of ".join(map(repr, found.args[1]))
-            raise InputError(f"{self.source}: the sums are circular: {circle}") from None
+            raise InputError(f"{self.source}: a total is circular: {circle}") from None
         rows = [sorted(under[total]) for total in self.names[:count]]
         columns = np.fromiter(chain.from_iterable(rows), np.int64)
         return csr_array((np.ones(len(columns)), columns, np.cumsum([0, *map(len, rows)])))
