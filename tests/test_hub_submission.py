@@ -6,6 +6,7 @@ import runpy
 import shutil
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -242,6 +243,19 @@ def test_models_are_known_by_their_folders(hub):
     for wrong in {"ignore": "nort-sir"}, {"expert": "west-*"}:
         with pytest.raises(InputError, match="has no model"):
             combine(hub, **wrong)
+    with pytest.raises(InputError, match=r"'admissions', .* and not 'admission'"):
+        combine(hub, "admission")
+    with pytest.raises(InputError, match="no columns for --context"):
+        combine(hub, context="horizon")
+
+
+def test_a_hub_has_no_future_but_its_latest_round(hub, run, tmp_path):
+    combine(hub, state=tmp_path / "job")
+    file = next(hub.glob("model-output/north-sir/*"))
+    from_state = partial(hannan.predict, state=tmp_path / "job")
+    for predict, future in (run.predict, file), (run.outputs[PMF].predict, file), (from_state, hub):
+        with pytest.raises(InputError, match="write it with --hub-out"):
+            predict(future)
 
 
 def test_a_bad_pmf_stops_the_submission_and_not_the_quantiles(hub, run):

@@ -29,6 +29,8 @@ def for_each_hub_output[Call: Callable[..., Any]](combine: Call) -> Call:
         reading = for_reading(options)
         if not (isinstance(target, str | int | None) and (path := hub_at(data, reading))):
             return combine(data, target, **options)
+        if as_names(options.get("context")):
+            raise InputError("a hub has no columns for --context; to share across task ids, --pool")
         hub = open_hub(path, roles_of(target, reading), reading, options.get("delay", 0))
         main, *rest = hub.outputs
         run = combine(hub.table(main), **options | _of_type(main))

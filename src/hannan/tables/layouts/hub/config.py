@@ -63,6 +63,14 @@ class HubConfig:
         return [name for name in self.task_ids if name not in (self.round_id, self.target_date)]
 
     @property
+    def target_values(self) -> list[str]:
+        """Those of `target_key`. In rounds from before that task id, a target has its own name."""
+        if self.target_key is None:
+            return []
+        earlier = (each.name for task in self.tasks for each in task.targets if not each.keys)
+        return sorted({*self.task_ids.get(self.target_key, ()), *earlier})
+
+    @property
     def has_dates(self) -> bool:
         """Whether any target's outcomes do."""
         return any(target.is_step_ahead for task in self.tasks for target in task.targets)

@@ -52,6 +52,7 @@ class Hub:
         require(fits, "--reporting-lag", lag, f"0 to {LONGEST_LAG} days")
         self._path, self._target, self._lag = path, asked.target, lag
         self._config = config = read_config(path)
+        self._require_target(config.target_values)
         columns = set(map(loose_name, [*config.task_ids, LEVEL, KNOWN_AT, OUTCOME]))
         self._ignored_columns = [name for name in asked.ignore if loose_name(name) in columns]
         ignore = [name for name in asked.ignore if name not in self._ignored_columns]
@@ -124,16 +125,18 @@ class Hub:
             quantile=LEVEL if kind in (QUANTILE, MEDIAN) else None,
         )
 
+    def _require_target(self, names: Sequence[str]) -> None:
+        if self._target is not None and self._target not in names:
+            raise InputError(
+                "in a hub, --target names a target with forecasts: "
+                f"{listed(names) or 'none'} in {self._path}, and not {self._target!r}"
+            )
+
     def _split(self) -> dict[Output, pl.DataFrame]:
         """The keys of each output that a chosen model has."""
         keys = self._models.keys.filter(IS_ASKED)
         if self._target is not None:
-            names = self._targets(keys)
-            if self._target not in names:
-                raise InputError(
-                    "in a hub, --target names a target with forecasts: "
-                    f"{listed(names) or 'none'} in {self._path}, and not {self._target!r}"
-                )
+            self._require_target(self._targets(keys))
             keys = keys.filter(pl.col(self._config.target_key or "") == self._target)
         together = (pl.col(OUTPUT_TYPE) == QUANTILE) & pl.col(HAS_DATE)
         parts = keys.with_columns(_of=pl.when(~together).then(TARGET)).partition_by(
