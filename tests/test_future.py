@@ -1,6 +1,7 @@
 """The future's forecasts are those that its rows would get at the end of the table."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -184,3 +185,60 @@ def test_probabilities_of_classes(tmp_path):
         run = hannan.combine(table[:-3], "y", **options, state=state)
         assert_allclose(run.predict(future)["forecast"], wanted)
     assert_allclose(hannan.predict(future, state=state)["forecast"], wanted)
+
+
+def test_an_error_lists_only_the_futures_own_columns():
+    past, future, *_ = nixtla()
+    run = hannan.combine(past.with_columns(promotion=True), context="promotion")
+    with pytest.raises(InputError, match="the future has no column 'promotion'") as refused:
+        run.predict(future)
+    assert "cutoff" not in str(refused.value)
+
+
+@pytest.mark.parametrize("kind", [str, "category", "period[D]"])
+def test_the_result_joins_on_the_futures_own_keys(kind):
+    past, future, *_ = nixtla()
+    run, texts = hannan.combine(past, rule="mlpoly"), future.cast({"ds": pl.String})
+    frame = texts.to_pandas().astype({"ds": kind})
+    assert run.predict(frame)[["unique_id", "ds"]].equals(frame[["unique_id", "ds"]])
+    assert_frame_equal(run.predict(texts).drop("forecast"), texts["unique_id", "ds"])
+
+
+@pytest.mark.parametrize("more", [{}, {"by": "unique_id", "parts": 2}])
+def test_context_reaches_the_future(more, tmp_path):
+    rng = np.random.default_rng(0)
+    series, cutoff = np.divmod(np.arange(120), 40)
+    is_hot, truth = rng.random(120) < 0.5, rng.normal(50, 5, 120)
+    table = pl.DataFrame(
+        {"unique_id": series, "cutoff": cutoff, "ds": cutoff + 1, "hot": is_hot}
+        | {"y": truth + 9 * is_hot, "a": truth + rng.normal(size=120), "b": truth - 1}
+    )
+    options, is_last = more | {"context": "hot"}, pl.col("cutoff") == 39
+    wanted = hannan.combine(table, **options).to_frame().filter(is_last)["forecast"]
+    past, future = table.filter(~is_last), table.filter(is_last).drop("cutoff", "y")
+    live, saved = (hannan.combine(past, **options, state=s) for s in (None, tmp_path / "job"))
+    for predict in live.predict, saved.predict, partial(hannan.predict, state=tmp_path / "job"):
+        assert_allclose(predict(future)["forecast"], wanted)
+        hot, cold = (predict(future.with_columns(hot=each))["forecast"] for each in (True, False))
+        assert (hot > cold + 1).all()
+
+
+def test_a_nixtla_job_takes_forecasts_without_a_column_of_outcomes(tmp_path):
+    past, _, whole, is_last = nixtla()
+    options = {"rule": "mlpoly", "state": tmp_path / "job"}
+    hannan.combine(past, **options)
+    wanted = hannan.combine(whole, rule="mlpoly").to_frame().filter(is_last)["forecast"]
+    assert_allclose(hannan.combine(whole.filter(is_last).drop("y"), **options).forecast, wanted)
+
+
+def test_the_intervals_of_neuralforecast_s_quantile_losses_are_used():
+    def renamed(frame, point):
+        ends = {"N-lo-80.0": pl.col("Naive") - 500, "N-hi-80.0": pl.col("Naive") + 500}
+        return frame.select("^(unique_id|ds|cutoff|y)$", pl.col("Naive").alias(point), **ends)
+
+    past, future, *_ = nixtla()
+    plain, median = (
+        hannan.combine(renamed(past, name), interval=0.8).predict(renamed(future, name))
+        for name in ("N", "N-median")
+    )
+    assert_frame_equal(median, plain)

@@ -11,8 +11,12 @@ from hannan.names import printable
 
 def check_future(given: dict[str, Any], paths: dict[str, Path]) -> None:
     """Refuse a call whose forecasts would go nowhere, or over one of its other inputs."""
+    from hannan.engine.future import HUB_HAS_NO_FUTURE
+    from hannan.engine.opening import hub_at
     from hannan.tables import check_outputs
 
+    if given.get("future") and given["table"] and hub_at(Path(given["table"]), {}):
+        raise InputError(HUB_HAS_NO_FUTURE)
     if given.get("future") and "out" not in paths:
         raise InputError("--future needs --out, the file for its forecasts")
     tables = [paths[name] for name in ("out", "weights") if name in paths]

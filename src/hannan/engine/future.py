@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from hannan.arrays import Floats, Ints, as_floats
 from hannan.engine.inputs import Inputs
-from hannan.engine.opening import as_names, is_table, open_table
+from hannan.engine.opening import as_names, hub_at, is_table, open_table
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Layout
 from hannan.engine.step import InMemory, step
@@ -35,6 +36,8 @@ from hannan.tasks.batch import Batch
 from hannan.tasks.intervals import interval_columns
 from hannan.tasks.sums import names_in
 from hannan.tasks.task import Wanted
+
+HUB_HAS_NO_FUTURE = "a hub's next forecast is its latest round; write it with --hub-out"
 
 
 class Prediction(NamedTuple):
@@ -102,9 +105,11 @@ class PastTable(Past):
     def predict(self, future: Any, weighed: bool = False) -> Prediction:
         if not is_table(future):
             raise InputError("this run read a table, so its future is a frame or a file too")
-        if {REPORTED, TARGET} & {*self.roles.ignore}:
-            raise InputError("a hub's next forecast is its latest round; write it with --hub-out")
+        if {REPORTED, TARGET} & {*self.roles.ignore} or hub_at(future, {}):
+            raise InputError(HUB_HAS_NO_FUTURE)
         given = open_table(future, self.request.options | {"sheet": None})
+        if is_frame := not isinstance(future, str | PathLike):
+            given = replace(given, source="the future")
         table, roles = self._completed(given)
         keys = self._read_alone(table, roles).panel.keys  # type: ignore[union-attr]
         places, frames = self._places(keys, roles), list[pl.DataFrame]()
@@ -118,18 +123,25 @@ class PastTable(Past):
             frames.append(frame.with_columns(pl.Series(ROW, rows)))
         found = pl.concat(frames, how="diagonal").sort(ROW).drop(ROW)
 
-        shown = [keys[name] for name in given.columns if name in keys and name != roles.target]
+        names = [name for name in given.columns if name in keys and name != roles.target]
+        as_given = is_frame and len(given) == len(table)  # so that the result joins on them
+        shown = [(given.cells if as_given else keys)[name] for name in names]
         is_nixtla = loose_name(roles.known_at) == "ds"
         labels = ["forecast", *interval_columns(results.task.intervals, is_nixtla)]  # type: ignore[attr-defined]
-        results.header(Layout(labels), [key.name for key in shown])
+        results.header(Layout(labels), names)
         forecasts = pl.DataFrame([*shown, *map(pl.Series.alias, found[own], labels, strict=True)])
         weighing = pl.DataFrame([*shown, *found.drop(own)]) if weighed else None
+        if as_given and hasattr(future, "iloc"):  # Polars has no periods, for one
+            own_keys = {name: future[name] for name in names if name in future}
+            return Prediction(forecasts, weighing, lambda f: given.like_input(f).assign(**own_keys))
         return Prediction(forecasts, weighing, given.like_input)
 
     def _completed(self, table: Table) -> tuple[Table, Roles]:
         options = self.request.options
         ignored = [*self.roles.ignore, *as_names(options.get("ignore"))]
         roles = replace(self.roles, ignore=ignored)
+        for name in *roles.by, *roles.context:  # while an error lists the future's own columns
+            table.column(name)
         lacks_time = roles.time and roles.known_at and not table.find(roles.time)
         moments, clock = self.moments() if lacks_time else (np.empty(0, np.int64), "")
         table = completed(table, roles, moments, clock)

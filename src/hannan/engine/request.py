@@ -123,6 +123,8 @@ class ExpertRequest(Request):
 
         self._require_aligned(data)
         wants_target = self.has_outcomes and not self.has_own_outcomes
+        if job and wants_target and roles.target is None:  # a table of forecasts alone shows none
+            roles = replace(roles, target=job.settings.get("target"))
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
         given, table = table, with_awaited_outcomes(table, roles, job)
         lacks_target = table is not given

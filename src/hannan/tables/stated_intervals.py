@@ -16,7 +16,9 @@ _LOWER_END = re.compile(r"(?P<expert>.+)-lo-(?P<percent>\d\d?(\.\d+)?)")
 
 def stated_intervals(table: Table, panel: Panel) -> dict[tuple[str, str], float]:
     """The columns of each interval's two ends, and its level. Ignored columns do not count."""
-    found, unused, experts = {}, panel.skipped.keys() & table.columns, set(panel.experts)
+    found, unused = {}, panel.skipped.keys() & table.columns
+    # Under a quantile loss, neuralforecast has `NHITS-median` beside `NHITS-lo-80`.
+    experts = {*panel.experts, *(name.removesuffix("-median") for name in panel.experts)}
     for lower in filter(None, map(_LOWER_END.fullmatch, table.columns)):
         ends = lower[0], f"{lower['expert']}-hi-{lower['percent']}"
         level = float(lower["percent"]) / 100
