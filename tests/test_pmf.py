@@ -138,6 +138,14 @@ def test_the_default_recalibrates_experts_that_are_all_too_timid_or_too_bold(bol
     assert audit.guarantee.verdict == "holds"
 
 
+def test_a_new_series_starts_with_its_pool_s_trust_in_recalibration():
+    frame = table(rounds=8, series=30, boldness=3.0, noise=0.05)
+    last = frame.filter(t=7, s=0)
+    run = combine(pl.concat([frame, last.with_columns(pl.col("s") + 30)]), pool="s")
+    old, new = (run.to_frame().filter(t=7, s=s)["forecast"] for s in (0, 30))
+    assert (new - old).abs().max() < 0.2 * (last[EXPERTS].mean_horizontal() - old).abs().max()
+
+
 def test_copies_of_a_round_are_no_more_evidence_than_the_round():
     once = table(series=1)
     copies = pl.concat([once.with_columns(m=k) for k in range(8)])
@@ -312,6 +320,7 @@ def test_compiled_code_agrees():
             0.952,
             0.935,
         ),
+        ("flu_trend", {"pool": ["location", "horizon"], "ignore": "hub_ensemble"}, 0.952, 0.935),
         ("football", {"id": "match"}, 1.0301, 1.0301),
     ],
 )

@@ -10,6 +10,7 @@ from hannan.errors import InputError
 from hannan.learners.base import ExpertRule
 from hannan.learners.bayes import Bayes
 from hannan.learners.boa import BOA
+from hannan.learners.hedge import AdaHedge
 from hannan.learners.uniform import Uniform
 from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.losses.pmf import LOG_SCORE, PMF_NAMES, PmfLoss, pmf_loss, term_loss
@@ -17,7 +18,7 @@ from hannan.reductions.auto import Auto
 from hannan.reductions.pmf.batching import Batched
 from hannan.reductions.pmf.linear_pool import linear_pool
 from hannan.reductions.pmf.sharpening import sharpened
-from hannan.reductions.pmf.stacking import Stacked
+from hannan.reductions.pmf.stacking import SharedStack, Stacked
 from hannan.reductions.pooling import Joined
 from hannan.reductions.top_combiner import top_combiner
 from hannan.tasks.method import Method
@@ -32,9 +33,14 @@ class PmfMethod(Method):
 
     @property
     def member_prior(self) -> Floats:
-        """Half for the mean, which is hard to beat. A rule on its own has no members."""
-        if isinstance(self.rule, ExpertRule) and not self.pooled:
-            return np.empty(0)
+        """A rule on its own has no members. A pool has far more evidence than one series."""
+        if self.pooled:
+            return np.append(self._source_prior / 8, 7 / 8)
+        return np.empty(0) if isinstance(self.rule, ExpertRule) else self._source_prior
+
+    @property
+    def _source_prior(self) -> Floats:
+        """Half for the mean, which is hard to beat."""
         others = (1 + self.rule.corrects) * (1 + self.pooled)
         return np.array([1 / 2, *[1 / 2 / others] * others])
 
@@ -54,7 +60,10 @@ class PmfMethod(Method):
         mean = linear_pool(Uniform(), self.score, prior, on_gradient=False)
         top = top_combiner(ForecastLoss(ITSELF), self.member_prior)
         own = Stacked(mean, self._source(prior), top, np.zeros(len(prior)))
-        return Joined(own, self._source(prior)) if self.pooled else own
+        if not self.pooled:
+            return own
+        blend = linear_pool(Batched(AdaHedge()), self.score, self._source_prior, on_gradient=True)
+        return Joined(own, SharedStack(self._source(prior), blend, np.zeros(len(blend.charges))))
 
     def _source(self, prior: Floats) -> Any:
         rule = self.rule if isinstance(self.rule, ExpertRule) else BOA()
