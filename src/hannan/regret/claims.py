@@ -87,9 +87,12 @@ def claim_on_trace(rule: ExpertRule, trace: ExpertTrace, late: float, short: flo
     )
 
 
-def member_claim(prior: Floats, members: Floats, scored: Scored) -> tuple[Claim, float]:
+def member_claim(
+    prior: Floats, members: Floats, scored: Scored, with_median: bool = True
+) -> tuple[Claim, float]:
     """`members` holds their forecasts on the scored rows."""
-    losses, plain = row_losses(scored, members), row_losses(scored, mean_and_median(scored.experts))
+    losses = row_losses(scored, members)
+    plain = row_losses(scored, mean_and_median(scored.experts))[:, : 1 + with_median]
     starts: Ints = np.unique(scored.bounds)[:-1]
     totals = MemberTotals.of(losses, starts, scored.heard)
     claim, least = claim_on_members(prior, totals, np.add.reduceat(plain, starts))
@@ -101,10 +104,10 @@ def claim_on_members(prior: Floats, totals: MemberTotals, plain: Floats) -> tupl
 
     The plain mean and median, which lose `plain`, count as members. The first two members are the
     mean under the prior and the median, both of the tame experts, so the bound adds the most that
-    either lost beyond its plain version.
+    either lost beyond its plain version. Over classes there is only the mean.
     """
     best = np.minimum(totals.losses.min(axis=1), plain.min(axis=1))
-    screening = (totals.losses[:, :2] - plain).max(axis=1, initial=0).sum()
+    screening = (totals.losses[:, : plain.shape[1]] - plain).max(axis=1, initial=0).sum()
     bound = top_bound(prior, totals.squares, totals.overlaps, totals.widest) + screening
     formula = "(1 + C / c) (½ √(c Σ s² + (2c + 8 + 8C) Σ s o) + S) + screening"
     return Claim(formula, bound, member_assumptions(totals), "best_member"), float(best.sum())

@@ -111,6 +111,7 @@ class OnMembers(Evidence):
     """For a top-level combiner with this prior."""
 
     prior: Floats
+    with_median: bool = True  # whether that is its second member
 
     def _empty(self, series: int) -> Record:
         members = np.zeros((series, len(self.prior)))
@@ -131,7 +132,7 @@ class OnMembers(Evidence):
         return {"record/members": members, "record/spreads": np.column_stack(others)}, meanwhile
 
     def _findings(self, record: Record, audit: Audit) -> Findings:
-        plain = record["record/totals"][:, [MEAN, MEDIAN]]
+        plain = record["record/totals"][:, [MEAN, *[MEDIAN] * self.with_median]]
         claim, least = claim_on_members(self.prior, self._totals(record), plain)
         comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
         return Findings(replace(audit, comparators=comparators), claim)

@@ -17,7 +17,7 @@ from hannan.protocol.driver import Detail
 from hannan.reductions.pmf.outcome import ISSUED, MEMBERS, WithClasses
 from hannan.regret.audit import Audit, Comparator, Questions
 from hannan.regret.claims import expert_claim, member_claim
-from hannan.regret.evidence import Replayed
+from hannan.regret.evidence import Evidence, OnMembers, Replayed
 from hannan.regret.findings import Findings
 from hannan.regret.record import empty_record, with_counts, with_rows
 from hannan.regret.running import Payments
@@ -147,6 +147,11 @@ class CombinePmf(Combine):
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects
 
+    def _evidence(self, batch: Batch) -> Evidence | None:
+        if self.member_count:
+            return OnMembers(self.member_prior, with_median=False)
+        return super()._evidence(batch)
+
     def _charged(self, outcomes: Outcomes, predictions: Floats, issued: Floats) -> Scored:
         """The scored outcomes as a table of losses, which is all that a rule's claim is about."""
         charges = outcomes.charges(predictions, self.method.on_gradient)
@@ -181,7 +186,9 @@ class CombinePmf(Combine):
             pmfs = np.column_stack([outcomes.mean, outputs.caches[:, : self.member_count]])
             plain, members = np.hsplit(outcomes.losses(pmfs)[scored.rows], [1])
             beside_mean = scored._replace(experts=read_only(plain.copy()))
-            claim, least = member_claim(self.member_prior, members.copy(), beside_mean)
+            claim, least = member_claim(
+                self.member_prior, members.copy(), beside_mean, with_median=False
+            )
             comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
             return replace(found, audit=replace(audit, comparators=comparators), claim=claim)
         if self.member_count or not isinstance(rule, ExpertRule):
