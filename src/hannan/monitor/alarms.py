@@ -1,6 +1,6 @@
 """From signs to alarms: which are borne out, which belong together, and which come first."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -79,7 +79,10 @@ def _without_recurrences(ranked: list[Episode]) -> Iterable[Episode]:
 
 
 def _distinct(some: Iterable[Episode], every: list[Episode]) -> Iterable[Episode]:
-    return (each for each in some if not any(_explains(other, each) for other in every))
+    kin = defaultdict[str, list[Episode]](list)
+    for each in every:
+        kin[each.expert].append(each)
+    return (each for each in some if not any(_explains(other, each) for other in kin[each.expert]))
 
 
 def _explains(first: Episode, second: Episode) -> bool:

@@ -74,11 +74,11 @@ def health_of(watched: Watched) -> Health:
     batch, rounds = watched.batch, Rounds(watched.batch, is_issued)
     with np.errstate(all="ignore"):  # a missing value is NaN, and is never a sign
         signs = Signs(watched, rounds)
-        found = [_frame(watched, rounds, sign) for sign in signs if len(sign.spells.round)]
+        found = [_entries(rounds, sign) for sign in signs if len(sign.spells.round)]
         totals = _totals(watched, rounds, signs)
     return Health(
         totals,
-        _by_time(pl.concat([pl.DataFrame(schema=_SIGNS), *found])),
+        _named(watched, pl.concat(found)) if found else pl.DataFrame(schema=_SIGNS),
         [batch.names[k] for k in signs.experts],
         watched.target or "outcome",
         None if batch.timing.time is None else watched.clock,
@@ -105,19 +105,26 @@ _SIGNS: dict[str, Any] = {
 }
 
 
-def _frame(watched: Watched, rounds: Rounds, sign: Sign) -> pl.DataFrame:
-    (at, start, excess), keys = sign.spells, watched.series_keys
-    where: Any = None
-    if keys is not None and keys.width:
-        parts = [
-            f"{key.name} " + key.cast(pl.String).fill_null("(empty)")
-            for key in keys[rounds.series[at]]
-        ]
-        where = pl.select(pl.concat_str(parts, separator=", ")).to_series()
-    expert = None if sign.expert is None else str(watched.batch.names[sign.expert])
+def _entries(rounds: Rounds, sign: Sign) -> pl.DataFrame:
+    """With numbers for the expert and the series."""
+    at, start, excess = sign.spells
     times, numbers = (rounds.time[at], rounds.time[start]), (sign.values[at], sign.expected[at])
-    columns = sign.name, expert, *times, 1, excess, *numbers, where
-    return _by_time(pl.DataFrame(dict(zip(_SIGNS, columns, strict=True))).cast(_SIGNS))  # type: ignore[arg-type]
+    alike = (pl.repeat(each, len(at), dtype=kind, eager=True) for each, kind in ((sign.name, pl.String), (sign.expert, pl.Int64)))
+    columns = *alike, *times, np.ones_like(at), excess.astype(float), *numbers, rounds.series[at]
+    return pl.DataFrame(dict(zip(_SIGNS, columns, strict=True)))
+
+
+def _named(watched: Watched, entries: pl.DataFrame) -> pl.DataFrame:
+    keys, where = watched.series_keys, pl.lit(None)
+    if keys is not None and keys.width:
+        series = entries["where"].unique()
+        parts = [
+            f"{key.name} " + key.cast(pl.String).fill_null("(empty)") for key in keys[series]
+        ]
+        labels = pl.select(pl.concat_str(parts, separator=", ")).to_series()
+        where = pl.col("where").replace_strict(series, labels)
+    experts = pl.Series([*map(str, watched.batch.names)], dtype=pl.String).gather(entries["expert"])
+    return _by_time(entries.with_columns(expert=experts, where=where).cast(_SIGNS))  # type: ignore[arg-type]
 
 
 def _by_time(signs: pl.DataFrame) -> pl.DataFrame:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 import polars as pl
 
@@ -60,6 +61,7 @@ ACROSS = (
 )
 
 
+@lru_cache(1024)
 def looks_like_date(cell: str) -> bool:
     if len(cell) > _LONGEST or re.fullmatch(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?|\D*", cell):
         return False
@@ -85,6 +87,8 @@ def dotted_months(cells: pl.Series, is_time: bool = False) -> pl.Series | None:
     months. So must floats, which is what other programs make of such a column.
     """
     if cells.dtype.is_float():
+        if len(cells) and cells[0] is not None and not 1 < cells[0] < 13:
+            return None
         sample = cells.head(_CELLS_AT_A_GLANCE).drop_nulls().to_list()
         fits = sample and all(re.match(MONTH_DOT_YEAR, f"{x:.4f}") for x in sample)
         if not (fits and (cells.round(4) == cells).all()):

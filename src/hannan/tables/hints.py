@@ -1,6 +1,7 @@
 """Signs that a column of numbers is a time, and so no forecast."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,8 +32,10 @@ _TIME_NAMES = {
 _HORIZON_NAME = re.compile(r"(.+ )?horizon( .+)?|lead( ?time.*| \w+s)?|\w+s ahead")
 _NEVER_A_FORECAST = re.compile(r"ds|ts|(.+ )?(date|datetime|timestamp)")
 _ROWS_AT_A_GLANCE = 1000
+_FIRST_MONTH = 190001
 
 
+@lru_cache(1024)
 def unit_of(name: str) -> str | None:
     """The unit of time that a column's name gives, if any."""
     words = words_of(name)
@@ -54,7 +57,8 @@ def names_a_horizon(name: str) -> bool:
 
 def hints_at_time(name: str, values: Floats) -> bool:
     """Whether the column may be a time. `values` is all NaN for a column of text."""
-    if not names_a_time(name) and _has_fractions(values[:_ROWS_AT_A_GLANCE]):
+    first = values[:_ROWS_AT_A_GLANCE]
+    if not names_a_time(name) and (_has_fractions(first) or (np.abs(first) < _FIRST_MONTH).any()):
         return False
     known = values[np.isfinite(values)]
     if not names_a_time(name):
@@ -93,7 +97,7 @@ def _are_days(values: Floats) -> bool:
 
 
 def _are_months(values: Floats) -> bool:
-    return _are_between(values, 190001, 210012) and _are_between(values % 100, 1, 12)
+    return _are_between(values, _FIRST_MONTH, 210012) and _are_between(values % 100, 1, 12)
 
 
 def _are_between(values: Floats, low: int, high: int) -> bool:

@@ -45,7 +45,7 @@ class Reach:
 
 def read_horizons(table: Table, name: str) -> Horizons:
     """Whole numbers as in 3, h3, D-3 or 3 days. The column's name may give the unit instead."""
-    cells = table.cells.get_column(name)
+    cells = table.as_written(name)
     if cells.dtype == pl.Duration:
         table.refuse(cells.is_null().to_numpy(), name, "the horizon is missing")
         return Horizons(name, cells.dt.total_seconds().to_numpy(), "second")

@@ -15,15 +15,17 @@ _FEW_ROWS = 100_000
 
 def read_key(table: Table, name: str) -> pl.Series:
     """A key as it was written: 06 keeps its zero, and NA is Namibia."""
-    cells = table.cells.get_column(name)
+    cells = table.as_written(name)
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         raise InputError(f"{table.source}: column {name!r} holds {cells.dtype}, which is no key")
     if table.separator is None:
         return cells
-    text = cells.str.strip_chars().str.normalize("NFC").replace("", None)
+    spellings = cells.unique()
+    meant = spellings.str.strip_chars().str.normalize("NFC").replace("", None)
+    text = cells if meant.equals(spellings) else cells.replace_strict(spellings, meant)
     # Plain integers become integers, so that 2 sorts before 10 as it would from a typed file.
-    whole = text.cast(pl.Int64, strict=False)
-    return whole if whole.cast(pl.String).equals(text) else text
+    are_whole = meant.cast(pl.Int64, strict=False).cast(pl.String).equals(meant)
+    return text.cast(pl.Int64) if are_whole else text
 
 
 def plainly[Text: (pl.Series, pl.Expr)](text: Text) -> Text:

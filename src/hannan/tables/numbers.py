@@ -14,7 +14,7 @@ NUMBER_LIKE = (
 
 _SPACERS = "'\u2019 \u00a0\u202f\u2009"  # thousands marks that are never a decimal mark
 _OTHER_MARK = {".": ",", ",": "."}
-_SAMPLE_CELLS = 5_000
+SAMPLE_CELLS = 5_000
 
 
 def stack(cells: pl.DataFrame) -> pl.Series:
@@ -56,7 +56,7 @@ def find_decimal_mark(cells: pl.DataFrame, expect_comma: bool) -> str | None:
 
     1,234 never tells. 1.234 does, except in the kind of file that tends to have decimal commas.
     """
-    for sample in (cells.head(_SAMPLE_CELLS // cells.width + 1), cells):
+    for sample in (cells.head(SAMPLE_CELLS // cells.width + 1), cells):
         text = stack(sample)
         text = text.filter(text.str.contains_any(list(_OTHER_MARK))).str.strip_chars()
         only_points = not expect_comma and not text.str.contains(",", literal=True).any()

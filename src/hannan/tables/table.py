@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, count
 from typing import Any
 
@@ -40,6 +40,8 @@ class Table:
     like_input: Callable[[pl.DataFrame], Any] = as_it_is
     left_out: Mapping[str, str] = field(default_factory=dict)  # what a layout dropped, and why
     notes: Sequence[str] = ()  # sentences for the summary: what was skipped, and what assumed
+    # For each column of a text file that was parsed as it was read, what reads it again as text.
+    spellings: Mapping[str, Callable[[], pl.Series]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         refuse_too_wide(self.cells.width, self.source)
@@ -97,11 +99,24 @@ class Table:
             raise self.error(int(bad.argmax()), column, problem)
 
     def take(self, rows: Ints) -> Table:
-        return replace(self, cells=self.cells[rows], place=lambda row: self.place(int(rows[row])))
+        def spelled(name: str) -> pl.Series:
+            return self.as_written(name).gather(rows)
+
+        return replace(
+            self,
+            cells=self.cells[rows],
+            place=lambda row: self.place(int(rows[row])),
+            spellings={name: partial(spelled, name) for name in self.spellings},
+        )
+
+    def as_written(self, name: str) -> pl.Series:
+        """A column that may be a key or a time, in which 06 is not 6, nor 1.10 the same as 1.1."""
+        cells = self.cells.get_column(name)
+        return self.spellings[name]() if name in self.spellings and not is_text(cells) else cells
 
     def text(self, name: str) -> pl.Series:
         """A column as unpadded text, with null for missing."""
-        return self.notation.tidy(self.cells.get_column(name).cast(pl.String))
+        return self.notation.tidy(self.as_written(name).cast(pl.String))
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """Rows by `names`, in C order, with NaN for missing."""
@@ -147,7 +162,7 @@ class Table:
     def refuse_bad_numbers(self, names: Sequence[str], values: Floats, unreadable: Flags) -> None:
         if unreadable.any():
             row, k = divmod(int(unreadable.argmax()), len(names))
-            raise self.error(row, names[k], why_unreadable(self.text(names[k])[row], self._decimal))
+            raise self.error(row, names[k], why_unreadable(self.text(names[k])[row], self.decimal_mark))
         try:
             refuse_huge(values)
         except CellError as bad:
@@ -164,27 +179,29 @@ class Table:
     def _plain_numbers(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The quick way, which leaves null whatever needs a closer look."""
         text = pl.col(pl.String)
-        if pl.String in cells.dtypes and not self._point_is_decimal:
+        if pl.String in cells.dtypes and not self.point_is_decimal:
             no_points = pl.when(~text.str.contains(".", literal=True)).then(text).name.keep()
             cells = cells.with_columns(no_points)
-            if self._decimal == ",":
+            if self.decimal_mark == ",":
                 cells = cells.with_columns(text.str.replace(",", ".", literal=True))
         return cells.cast(pl.Float64, strict=False)
 
     def _parse(self, text: pl.Series) -> pl.Series:
-        if self._decimal is not None:
-            return parse_numbers(text, self._decimal)
+        if self.decimal_mark is not None:
+            return parse_numbers(text, self.decimal_mark)
         by_point, by_comma = (parse_numbers(text, mark) for mark in ".,")
         return by_point.set(by_point.ne_missing(by_comma), None)
 
     @cached_property
-    def _point_is_decimal(self) -> bool:
-        return self._decimal == "." or (self._decimal is None and self.separator != ";")
+    def point_is_decimal(self) -> bool:
+        return self.decimal_mark == "." or (self.decimal_mark is None and self.separator != ";")
 
     @cached_property
-    def _decimal(self) -> str | None:
+    def decimal_mark(self) -> str | None:
         text = pl.DataFrame([column.cast(pl.String) for column in self.cells if is_text(column)])
-        return self.notation.decimal or find_decimal_mark(text, self.separator == ";")
+        if self.notation.decimal or text.is_empty():
+            return self.notation.decimal
+        return find_decimal_mark(text, self.separator == ";")
 
 
 def is_text(cells: pl.Series) -> bool:

@@ -47,6 +47,8 @@ def holds_numbered_dates(table: Table, name: str) -> bool:
     cells = table.cells.get_column(name)
     if not (is_text(cells) or cells.dtype.is_numeric()):
         return False
+    if cells.dtype.is_float() and 0 < (cells[0] or 0) % 1 < 1:
+        return False
 
     def fit(part: pl.Series) -> bool:
         part = part.cast(pl.String).str.strip_chars() if is_text(part) else part
@@ -79,7 +81,7 @@ def on_one_scale(columns: Sequence[pl.Series], source: str) -> tuple[list[Ints],
 
 
 def _read_time(table: Table, name: str, alike: Sequence[str]) -> pl.Series:
-    cells = table.cells.get_column(name)
+    cells = table.as_written(name)
     if cells.dtype in (pl.Date, pl.Datetime, pl.Duration) or cells.dtype.is_integer():
         return cells
     if is_text(cells):

@@ -1,8 +1,9 @@
-"""CSV and its relatives, read as text so that no value is guessed at before its role is known."""
+"""CSV and its relatives, in which every cell can be had as written, whatever role it is given."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 
@@ -11,6 +12,7 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import InputError
+from hannan.tables.formats.clean import both_ends, read_typed
 from hannan.tables.formats.header import QUOTATION_LENGTH, Header, find_header
 from hannan.tables.formats.margins import fill_labels_down, is_blank, table_width
 from hannan.tables.formats.quotes import stray_quotes, with_quotes_escaped
@@ -30,6 +32,36 @@ def read_delimited(
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")  # Excel's "CSV (Macintosh)"
     header = find_header(data, source)
+    given = header, source, notation, line_name
+    return _read_clean(data, *given) or _read_as_text(data, *given)
+
+
+def _read_clean(
+    data: bytes, header: Header, source: str, notation: Notation, line_name: Callable[[int], str]
+) -> Table | None:
+    if (sample := both_ends(data, header)) is None:
+        return None
+    try:
+        ends = _read_as_text(sample[0], header, source, notation, line_name)
+    except InputError:  # which the whole file will raise, at the right line
+        return None
+    is_untouched = ends.cells.shape == (sample[1], len(header.labels))
+    if not is_untouched or ends.notes != _header_notes(header, line_name):
+        return None
+    if (typed := read_typed(data, header, ends)) is None:
+        return None
+    return replace(
+        ends,
+        cells=typed.cells,
+        spellings=typed.spellings,
+        notation=replace(notation, decimal=ends.decimal_mark),
+        place=lambda row: line_name(_line(data, header, row)),
+    )
+
+
+def _read_as_text(
+    data: bytes, header: Header, source: str, notation: Notation, line_name: Callable[[int], str]
+) -> Table:
     names = name_columns(header.labels, source)
     whole = _read_regular(data, header)
     may_be_ragged = whole is None or whole.to_series(-1).has_nulls()  # as Polars pads a short row
@@ -52,10 +84,7 @@ def read_delimited(
     def place(record: int) -> str:
         return line_name(_line(data, header, record))
 
-    notes = [*header.notes]
-    if titles := header.titles:
-        examples = ((line_name(title.last_line), title.cells) for title in titles)
-        notes.append(_skipped(len(titles), "above the header", examples))
+    notes = _header_notes(header, line_name)
     if len(remarks):
         rows = ((place(row), records.row(row)) for row in remarks)
         notes.append(_skipped(len(remarks), "of notes, units or a second header row", rows))
@@ -68,6 +97,13 @@ def read_delimited(
     return Table(
         cells, source, notation, lambda row: place(kept[row]), header.separator, notes=notes
     )
+
+
+def _header_notes(header: Header, line_name: Callable[[int], str]) -> list[str]:
+    if not header.titles:
+        return [*header.notes]
+    examples = ((line_name(title.last_line), title.cells) for title in header.titles)
+    return [*header.notes, _skipped(len(header.titles), "above the header", examples)]
 
 
 def _skipped(count: int, what: str, rows: Iterable[tuple[str, Sequence[str | None]]]) -> str:

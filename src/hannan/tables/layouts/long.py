@@ -53,7 +53,7 @@ def widen(table: Table, asked: Roles) -> tuple[Table, Roles]:
     refuse_too_many(table, names)
     wide_rows, first_rows, shared = _gather_keys(table, roles, models)
     telling = telling_columns(table, roles.time, free)  # the wide table must not contradict them
-    shared = shared.hstack([table.cells[name].gather(first_rows) for name in telling])
+    shared = shared.hstack([table.as_written(name).gather(first_rows) for name in telling])
     _refuse_repeats(table, roles, wide_rows, models)
     refuse_respelled(table, models, wide_rows)
     refuse_unfit(table.source, names, shared)
@@ -112,10 +112,10 @@ def _gather_keys(table: Table, roles: Roles, models: pl.Series) -> tuple[Ints, I
 
     # Times and keys stay as they were written, so that they are read as a wide table's are.
     written = roles.time, *roles.time_parts, *roles.by, *roles.id
-    shared = {name: table.cells[name].gather(first_rows) for name in written}
+    shared = {name: table.as_written(name).gather(first_rows) for name in written}
     shared |= {column.name: column.gather(first_rows) for column in levels}
     for name, column in times.items():
-        shared[name] = table.cells[name].gather(agreed(column, "the time"))
+        shared[name] = table.as_written(name).gather(agreed(column, "the time"))
     if roles.target is not None:
         outcomes = pl.Series(roles.target, table.numbers([roles.target])[:, 0], nan_to_null=True)
         shared[roles.target] = outcomes.gather(agreed(outcomes, "the outcome"))

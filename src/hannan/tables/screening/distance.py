@@ -20,12 +20,12 @@ def strays(sample: Sample) -> dict[str, str]:
     rows, varied = sample.present.sum(axis=0), ~_is_baseline(sample)
     judged = varied & (rows >= AMPLE_ROWS)
     doubtful = varied & (rows >= FEWEST_ROWS) & ~follows_outcome(sample)
-    far = doubtful & (_share_out_of_reach(sample) >= _MOSTLY)
+    far = doubtful & (doubtful.any() and _share_out_of_reach(sample) >= _MOSTLY)
     near = ~far & sample.present.any(axis=0)
     if far.any() and near.any():
         far &= _share_out_of_reach(sample, sample.forecasts[:, near]) >= _MOSTLY
     # Where every column is far, it is the outcome that stands apart.
-    far = (far & near.any()) | (judged & doubtful & _is_dwarfed(sample))
+    far = (far & near.any()) | (judged & doubtful & (doubtful.any() and _is_dwarfed(sample)))
     findings = {
         "nowhere near the outcome or the other experts": far,
         "counts or labels rows": judged & _is_poor(sample) & (_counts(sample) | _labels(sample)),

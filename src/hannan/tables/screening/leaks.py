@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.tables.screening.sample import AMPLE_ROWS, FEWEST_ROWS, Sample, column_means
+from hannan.tables.screening.sample import AMPLE_ROWS, FEWEST_ROWS, Sample, column_means, column_sums
 
 _MOST_PAIRS = 20_000  # past this, only the likeliest columns are tried with every other
 _FEWEST_SUSPECTS = 16
@@ -81,6 +81,7 @@ class _Search:
         # An error is a very poor forecast or, if outcomes lie about zero, a very good one.
         ranked = among[np.argsort(column_means(np.abs(self.columns - self.y[:, None]))[among])]
         half = max(_MOST_PAIRS // len(self.rounding), _FEWEST_SUSPECTS) // 2
+        fitted = set[frozenset[int]]()
         for k in map(int, np.union1d(ranked[:half], ranked[-half:])):
             others = among[among != k]
             rows = np.flatnonzero(self.present[:, k] & (self.y != 0))
@@ -90,17 +91,17 @@ class _Search:
                 if any(self._is_measure(k, j, *measure) for measure in _MEASURES):
                     yield k, int(j)
             for j in others[self._may_complete(k, rows, glimpse)][:_PARTNERS]:
-                if self._gives_outcome([k, j]):
+                if (pair := frozenset([k, j])) not in fitted and self._gives_outcome([k, j]):
                     yield k, int(j)
+                fitted.add(pair)
 
     def _may_be_measured(self, k: int, rows: Ints, glimpse: Floats) -> Ints:
         """The columns of which column `k` is about some measure of error, best first."""
         y, own = self.y[rows, None], np.abs(self.columns[rows, k, None])
         slack = _FINE * np.abs(_centred(own)).sum() / len(rows)
-        hits = np.zeros(glimpse.shape[1], dtype=np.int64)
-        for measure, unit in _MEASURES:
-            met = np.abs(np.abs(measure(y, glimpse)) * unit - own) <= slack
-            hits = np.maximum(hits, met.sum(axis=0))
+        sizes = {measure: np.abs(measure(y, glimpse)) for measure in dict(_MEASURES)}
+        measured = np.array([sizes[measure] * unit for measure, unit in _MEASURES])
+        hits = (np.abs(measured - own) <= slack).sum(axis=1).max(axis=0)
         close = np.flatnonzero(hits >= np.maximum(0.75 * (~np.isnan(glimpse)).sum(axis=0), 4))
         return close[np.argsort(-hits[close])]
 
@@ -138,7 +139,7 @@ class _Search:
         rows = self.present[:, which].all(axis=1)
         if self.is_line or rows.sum() < FEWEST_ROWS:
             return False
-        y, columns = _centred(self.y[rows]), _centred(self.columns[:, which][rows])
+        y, columns = _centred(self.y[rows]), _centred(self.columns.T[which].compress(rows, 1).T)
         slopes = np.linalg.lstsq(columns, y)[0]
         slack = 1.5 * (self.y_rounding + np.abs(slopes) @ self.rounding[which])
         fine = _FINE if rows.sum() >= AMPLE_ROWS else _FINE**2  # a few rows are easily fitted
@@ -151,9 +152,10 @@ def _agrees(outcomes: Floats, gaps: Floats, slack: Floats | float) -> bool:
     Counting rows would not do: an honest forecast meets an outcome that is mostly zero, or that
     seldom changes, in most of them.
     """
-    judged = ~np.isnan(gaps)
-    values, counts = np.unique(outcomes[judged], return_counts=True)
-    missed = np.unique(outcomes[gaps > slack])
+    missed = np.unique(outcomes.compress(gaps > slack))
+    if len(missed) > len(outcomes) / 10:
+        return False
+    values, counts = np.unique(outcomes[~np.isnan(gaps)], return_counts=True)
     telling = counts.sum() - counts.max(initial=0) + 1
     enough = telling >= AMPLE_ROWS or len(values) >= FEWEST_ROWS
     return bool(enough and len(missed) <= len(values) / 10)
@@ -182,7 +184,8 @@ def _centred(values: Floats) -> Floats:
 
 def _residual(y: Floats, x: Floats) -> Floats:
     """Column by column, what a multiple of `x` leaves of `y`."""
-    return y - x * np.nan_to_num(np.nansum(x * y, axis=0) / np.nansum(x * x, axis=0))
+    slopes = column_sums(x * y) / column_sums(x * x)
+    return y - x * np.where(np.isnan(slopes), 0, slopes)
 
 
 def _unexplained(y: Floats, x: Floats) -> Floats:

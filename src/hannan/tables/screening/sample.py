@@ -20,7 +20,7 @@ class Sample:
     """Rows that have an outcome, by series and then by time."""
 
     names: Sequence[str]
-    forecasts: Floats
+    forecasts: Floats  # with each column in one piece, since most sums run down them
     outcomes: Floats
     series: Ints
     levels: Floats  # of each row; 0.5 for a point forecast
@@ -63,9 +63,17 @@ def draw_sample(
     rows = rows[np.lexsort([key[rows] for key in (time, series) if key is not None] or [rows])]
     own = np.zeros_like(rows) if series is None else series[rows]
     level = levels[own] if isinstance(levels, np.ndarray) else np.full(len(rows), levels or 0.5)
-    return Sample(names, forecasts[rows], outcomes[rows], own, level)
+    return Sample(names, np.asfortranarray(forecasts[rows]), outcomes[rows], own, level)
+
+
+def column_sums(values: Floats) -> Floats:
+    """Over the cells that are not NaN."""
+    sums = values.sum(axis=0)
+    return np.asarray(np.nansum(values, axis=0) if np.isnan(sums).any() else sums)
 
 
 def column_means(values: Floats) -> Floats:
     """Over the cells that are not NaN, and NaN for a column without any."""
+    if not np.isnan(sums := values.sum(axis=0)).any():
+        return np.asarray(sums / len(values))
     return np.asarray(np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0))

@@ -53,7 +53,7 @@ def _read_horizon(table: Table) -> pl.Series:
 
 def read_label(table: Table, name: str, values: Sequence[str]) -> pl.Series:
     """As the hub spells it: a location 6 is its 06, us its US, and an age 1.0 its 1."""
-    text = table.cells[table.column(name)].cast(pl.String).str.strip_chars().alias(name)
+    text = table.as_written(table.column(name)).cast(pl.String).str.strip_chars().alias(name)
     allowed = pl.Series(values, dtype=pl.String).unique()
     is_allowed = text.is_in(allowed.to_list()).fill_null(False)
     if is_allowed.all():

@@ -173,7 +173,7 @@ class _KeyBook:
         return table.cells.select(
             types,
             **{
-                name: pl.col(found).cast(pl.String) if found else pl.lit("\0")
+                name: table.as_written(found).cast(pl.String) if found else pl.lit("\0")
                 for name, found in columns.items()
             },
         )
