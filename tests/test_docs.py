@@ -9,7 +9,7 @@ import pytest
 import typer
 from support import EXAMPLE, ROOT, command
 
-import hannan.api
+import hannan
 from hannan.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -38,7 +38,7 @@ def test_page(page, tmp_path, monkeypatch):
 def test_the_reference_names_every_option_and_public_name():
     commands = typer.main.get_command(app).commands.values()
     flags = {(each.secondary_opts or each.opts)[0] for c in commands for each in c.params}
-    wanted = {*hannan.api.__all__, *(flag for flag in flags if flag.startswith("--"))}
+    wanted = {*hannan.__all__, *(flag for flag in flags if flag.startswith("--"))}
     named = set(re.findall(r"`([\w-]+)`", (ROOT / "docs" / "reference.md").read_text()))
     assert wanted - named == set()
     assert {name for name in named if name.startswith("--")} - wanted == set()

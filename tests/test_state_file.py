@@ -49,7 +49,7 @@ def job(tmp_path, monkeypatch):
 
 KILLED = """if True:
     import os, signal, sys
-    import hannan.api
+    import hannan.api.public
     from hannan.cli import main
 
     # Die at the n-th event that touches a file, or as the n-th write is about to be synced.

@@ -1,5 +1,7 @@
 """What every command on a table does: check its outputs, make its call, write, and print."""
 
+import atexit
+import gc
 import json
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -15,6 +17,9 @@ from hannan.names import printable
 
 _OUTPUTS = "out", "weights", "json", "report", "hub_out"
 _ALARMED = 3  # the exit code
+
+# The last search for garbage would take a sixth of a small command, to free what is freed anyway.
+atexit.register(gc.freeze)
 
 
 def run_command(context: typer.Context, call: Callable[..., Any]) -> None:

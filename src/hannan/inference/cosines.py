@@ -4,7 +4,9 @@ The slowest cosines of a series are nearly independent and vary as its total doe
 over their root mean square has Student's distribution, with a degree of freedom for each.
 """
 
-from functools import lru_cache
+import math
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -30,19 +32,49 @@ def cosines(by_time: Floats, count: int) -> Floats:
     return np.sqrt(2) * _waves(len(by_time), count) @ by_time
 
 
+@cache
 def critical_value(freedom: int) -> float:
-    from scipy.special import stdtrit
+    """By Newton's method, which rises to it since the tail is convex.
 
-    return float(stdtrit(freedom, 1 - ALPHA / 2))
+    >>> round(critical_value(2), 3), round(critical_value(60), 3)
+    (4.303, 2.0)
+    """
+    t, step = 0.0, 1.0
+    peak = 1 / (math.sqrt(freedom) * 2 * _sine_integral(np.pi / 2, freedom))
+    while step > 1e-10:
+        density = peak * (1 + t * t / freedom) ** (-(freedom + 1) / 2)
+        step = float((student_tail(t, freedom) - ALPHA / 2) / density)
+        t += step
+    return t
 
 
 def chance_above(estimate: Floats | float, variance: Floats | float, freedom: object) -> Floats:
     """The one-sided p-value. A difference that rounding can explain is none."""
-    from scipy.special import stdtr
-
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(np.abs(estimate) > 1e-9, estimate / np.sqrt(variance), 0.0)
-    return stdtr(freedom, -t)
+    return student_tail(t, freedom)
+
+
+def student_tail(t: Any, freedom: Any) -> Floats:
+    """The chance above `t`. Importing SciPy's would add a sixth to the time of a small command.
+
+    With t = √freedom / tan(angle), the angle has a density in proportion to sin^(freedom - 1).
+    """
+    angle = np.arctan2(np.sqrt(freedom), np.abs(t))
+    tail = _sine_integral(angle, freedom) / _sine_integral(np.pi / 2, freedom) / 2
+    return np.where(np.greater(freedom, 0), np.where(t < 0, 1 - tail, tail), np.nan)
+
+
+def _sine_integral(angle: Any, freedom: Any) -> Any:
+    """Of sin^(freedom - 1) from 0, by Gauss-Legendre quadrature."""
+    nodes, weights = _quadrature()
+    sines = np.sin(np.multiply.outer(angle, (nodes + 1) / 2))
+    return sines ** np.maximum(np.expand_dims(freedom, -1) - 1, 0) @ weights * angle / 2
+
+
+@cache
+def _quadrature() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(40)
 
 
 @lru_cache(8)

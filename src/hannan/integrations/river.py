@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from hannan import api
+from hannan.api import public as api
 from hannan.arrays import LARGEST
 from hannan.integrations.extras import needing
 from hannan.tasks.live_pmf import PmfCombiner

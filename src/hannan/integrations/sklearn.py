@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hannan.api import Classifier, InputError, LinearModel, Regressor
+from hannan.api.public import Classifier, InputError, LinearModel, Regressor
 from hannan.arrays import Floats
 from hannan.integrations.extras import needing
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Floats, Ints, read_only
-from hannan.compiling import at, inline, routine
+from hannan.arrays import Flags, Floats, Ints, read_only
+from hannan.compiling import at, entry, inline, routine
 from hannan.errors import InputError
 from hannan.losses.forecast import LOG, SQUARE, ForecastLoss
+from hannan.regret.mixes.interior import Programme, solve_interior
 from hannan.regret.mixes.kinked import solve_kinked
 from hannan.regret.mixes.smooth import solve_smooth
 from hannan.regret.mixes.vectors import blend, total_loss
@@ -43,12 +44,57 @@ def best_mixes(
     mixes = Mixes(np.zeros(series), np.zeros(series), np.zeros((series, forecasts.shape[1])))
     table = read_only(forecasts), read_only(outcomes), read_only(bounds)
     is_smooth = np.isin(losses.kind, (SQUARE, LOG))
+    is_left = np.diff(bounds) > 0
+    for s in np.flatnonzero(~is_smooth & _is_large(np.diff(bounds), forecasts.shape[1])):
+        rows = slice(bounds[s], bounds[s + 1])
+        if found := _solve_large(at(losses, s), table[0][rows], table[1][rows], convex):
+            mixes.loss[s], mixes.gap[s], mixes.weights[s] = found
+            is_left[s] = False
     # Numba drops the branch that a None rules out, so only the solver in use is compiled.
     for smooth, kinked, suits in (True, None, is_smooth), (None, True, ~is_smooth):
-        chosen = np.flatnonzero(suits & (np.diff(bounds) > 0))
+        chosen = np.flatnonzero(suits & is_left)
         if len(chosen):
             _solve_each(smooth, kinked, chosen, losses, *table, bool(convex), mixes)
     return mixes
+
+
+def _is_large(rows: Ints, experts: int) -> Flags:
+    """Whether the interior-point method is the quicker for a kinked loss."""
+    return np.asarray((experts >= 30) & (2 * rows >= experts) & (rows * experts**2 >= 10**7))
+
+
+def _solve_large(
+    loss: ForecastLoss, forecasts: Floats, outcomes: Floats, convex: bool
+) -> tuple[float, float, Floats] | None:
+    """The loss, its gap and the weights, unless this is a case for the simplex method."""
+    columns = np.flatnonzero(~np.isnan(forecasts).all(axis=0))
+    experts = np.empty((len(columns), len(outcomes)))
+    below, above = np.empty((2, len(outcomes)))
+    _lay_out(loss, forecasts, outcomes, columns, experts, below, above)
+    is_two_sided = (below < 0).all() and (above > 0).all()
+    if not (is_two_sided and _is_large(np.array(len(outcomes)), len(columns))):
+        return None
+    if (found := solve_interior(experts, outcomes, below, above, convex)) is None:
+        return None
+    weights = np.zeros(forecasts.shape[1])
+    weights[columns], bound = found
+    paid = Programme(experts, outcomes, below, above, convex).loss(weights[columns])
+    return paid, max(paid - max(bound, 0.0), 0.0), weights
+
+
+@entry
+def _lay_out(
+    loss: ForecastLoss,
+    forecasts: Floats,
+    outcomes: Floats,
+    columns: Ints,
+    experts: Floats,
+    below: Floats,
+    above: Floats,
+) -> None:
+    _fill_in(forecasts, columns, experts)
+    for t in range(len(outcomes)):
+        below[t], above[t] = loss.kink(outcomes[t])
 
 
 @routine(work=lambda all_forecasts: all_forecasts.size * (10 + all_forecasts.shape[1]))
