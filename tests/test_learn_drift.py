@@ -158,6 +158,48 @@ def test_a_column_of_weights_is_no_feature_and_teaches_as_live_weights_do():
         hannan.learn(table.with_columns(-pl.col("w")), "y", weight="w")
 
 
+def weighted_table():
+    x, y = flipping(120)
+    rows = np.arange(120)
+    return pl.DataFrame({"t": rows // 2, "s": rows % 2, "x": x[:, 0], "y": y, "w": rows % 3 / 2})
+
+
+def test_weights_are_the_same_in_parts_and_when_they_come_with_their_labels(tmp_path):
+    table, options = weighted_table(), {"time": "t", "by": "s", "weight": "w"}
+    whole = hannan.learn(table, "y", **options).forecast
+    assert_allclose(hannan.learn(table, "y", parts=2, **options).forecast, whole, atol=1e-8)
+    said, options = [], options | {"state": tmp_path / "job"}
+    for first, last in (0, 20), (20, 21), (21, 59):
+        days = table.filter(pl.col("t").is_between(first, last))
+        days = days.with_columns(pl.when(pl.col("t") < last).then(pl.col("y", "w")))
+        said.extend(hannan.learn(days, "y", **options).forecast[2 * bool(first) :])
+    assert_allclose(said, whole, atol=1e-8)
+    with pytest.raises(hannan.InputError, match="--weight is not given in this run"):
+        hannan.learn(table.drop("w"), "y", **options | {"weight": None})
+
+
+def test_a_corrected_weight_is_learned_again(tmp_path):
+    table, options = weighted_table(), {"time": "t", "by": "s", "weight": "w"}
+    hannan.learn(table.head(40).with_columns(w=1.0), "y", state=tmp_path / "job", **options)
+    run = hannan.learn(table, "y", state=tmp_path / "job", **options)
+    assert_allclose(run.forecast[40:], hannan.learn(table, "y", **options).forecast[40:], atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "label",
+    [pl.col("y"), pl.col("y") > 0, pl.format("c{}", pl.col("y").round().clip(-1, 1).cast(int))],
+    ids=str,
+)
+def test_a_job_checks_the_bound_of_one_long_run(label, tmp_path):
+    table, options = weighted_table().with_columns(label), {"time": "t", "by": "s", "delay": 2}
+    whole = hannan.learn(table, "y", **options).audit()
+    for part in table.iter_slices(40):
+        latest = hannan.learn(part, "y", state=tmp_path / "job", **options).audit()
+    assert (latest.regret, latest.bound) == approx((whole.regret, whole.bound))
+    assert latest.guarantee.verdict == hannan.show_state(tmp_path / "job").guarantee.verdict
+    assert latest.guarantee.verdict == whole.guarantee.verdict != "none claimed"
+
+
 def test_several_quantiles_cover_their_levels_and_never_cross():
     x, y = flipping(4000)
     run = hannan.learn(x, y, quantile=[0.9, 0.1, 0.5])

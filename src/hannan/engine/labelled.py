@@ -13,6 +13,7 @@ from hannan.engine.opening import as_names, is_table, open_table, roles_of
 from hannan.engine.request import Request, refuse_newcomers, with_awaited_outcomes
 from hannan.errors import CellError, InputError
 from hannan.losses.label import label_loss
+from hannan.names import loose_name
 from hannan.protocol.schedule import Timing
 from hannan.state.job import Job
 from hannan.tables import Panel, Roles, Table
@@ -43,6 +44,18 @@ class LabelRequest(Request):
     categories: Sequence[str]
     are_declared: bool = True  # False while the classes are only those of the first rows
 
+    @property
+    def has_loose_columns(self) -> bool:
+        return super().has_loose_columns or self._has_own_weights
+
+    @property
+    def _weight_column(self) -> list[str]:
+        return [self.weight] if isinstance(self.weight, str) else []
+
+    @property
+    def _has_own_weights(self) -> bool:
+        return self.weight is not None and not self._weight_column
+
     def read(self, data: Any, job: Job | None) -> Inputs:
         given: dict[str, Any] = {
             name: value for name, value in self.options.items() if value is not None
@@ -50,10 +63,9 @@ class LabelRequest(Request):
         for name in given.keys() - _OPTIONS:
             raise TypeError(f"unexpected keyword argument {name!r}")
         roles = replace(roles_of(self.target, self.options), experts=self.features)
-        if job and self.weight is not None:
-            raise InputError("a state keeps no row weights; save a Regressor or Classifier instead")
-        if isinstance(self.weight, str):
-            roles = replace(roles, ignore=[*roles.ignore, self.weight])
+        if job and self._has_own_weights:
+            raise InputError("with a state, the weights must be in the table: name their column")
+        roles = replace(roles, ignore=[*roles.ignore, *self._weight_column])
         named = roles.target or roles.ignore or self.features or self.categories
         needs_table, names = bool(given or named), None
         if is_dicts(data) and needs_table:
@@ -90,11 +102,11 @@ class LabelRequest(Request):
     def settled(self, inputs: Inputs) -> tuple[Self, Roles, list[pl.Series]]:
         table, panel, task = inputs.table, inputs.panel, inputs.task
         assert table and panel and isinstance(task, Learn)
-        if self.weight is not None:
-            raise InputError("row weights need the table in one part; pass --parts 1")
         numeric = [name for name in panel.roles.experts if name in panel.experts]
         texts = [name for name in panel.roles.experts if name not in numeric]
         columns = {name: spelled_alike(table, name) for name in texts}
+        weight = [*map(table.column, self._weight_column)]
+        numeric += weight
         columns |= {
             name: pl.Series(name, values)
             for name, values in zip(numeric, table.numbers(numeric).T, strict=True)
@@ -108,8 +120,8 @@ class LabelRequest(Request):
         )
         return (
             request,
-            replace(panel.roles, ignore=()),
-            [columns[name] for name in panel.roles.experts],
+            replace(panel.roles, ignore=weight),
+            [columns[name] for name in (*panel.roles.experts, *weight)],
         )
 
     @property
@@ -156,19 +168,23 @@ class LabelRequest(Request):
         if panel:
             timing = Timing(panel.series, panel.time, panel.known_at, panel.rank, self.delay)
         names = range(features.width) if names is None else names
-        weights = self._weights(table, len(features.rows))
+        weights = self._weights(table, labels)
         batch = Batch(
             names, features.rows, labels, timing, sparse=features.matrix, row_weights=weights
         )
         method = LinearMethod(self.rule, scorer.loss, self.rate, classes)
-        return Inputs(learn_task(method, self.other_quantiles, self.intervals), batch, table, panel)
+        weight = loose_name(self.weight) if self._weight_column else None
+        task = learn_task(method, self.other_quantiles, self.intervals, weight)
+        return Inputs(task, batch, table, panel)
 
-    def _weights(self, table: Table | None, rows: int) -> Floats | None:
-        if table is None or not isinstance(self.weight, str):
-            return None if self.weight is None else row_weights(self.weight, rows)
+    def _weights(self, table: Table | None, labels: Floats) -> Floats | None:
+        """A row's weight may come with its label."""
+        if table is None or not self._weight_column:
+            return None if self.weight is None else row_weights(self.weight, len(labels))
         column = table.column(self.weight)
+        given = table.numbers([column])[:, 0]
         try:
-            return row_weights(table.numbers([column])[:, 0], rows)
+            return row_weights(np.where(np.isnan(given) & np.isnan(labels), 1, given), len(labels))
         except CellError as bad:
             raise table.error(bad.row, column, bad.problem) from None
 

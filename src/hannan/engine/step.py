@@ -33,7 +33,6 @@ from hannan.tasks.combine import Combine
 from hannan.tasks.learn import Learn
 from hannan.tasks.learners import Learners
 from hannan.tasks.task import Earlier, Resumable, Wanted
-from hannan.tasks.weighing import Weighing
 
 
 def step(
@@ -57,7 +56,7 @@ def step(
         )
     results = InMemory(replace(inputs, task=task), batch, outputs, Wanted(True, True), changes)
     results.retired = visit.job.retired
-    if visit.job.runs and isinstance(task, Weighing):
+    if visit.job.runs and task.audits_its_life:
         results.lifetime = lifetime_findings(task, state)
     results.remembered = watched
     results.trail = trail if visit.job.runs else None

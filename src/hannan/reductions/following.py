@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Floats
+from hannan.arrays import Flags, Floats
 from hannan.compiling import clear, copy, part, saved
 from hannan.learners.linear.fourier import Fourier, fourier
 from hannan.learners.linear.neighbours import Neighbours, neighbours
@@ -38,9 +38,17 @@ class Recipe(NamedTuple):
     def cache_size(self, outputs: int) -> int:
         return WEIGHTS + len(self.prior) * (1 + outputs)
 
+    def weights_in(self, caches: Floats) -> Floats:
+        return caches[:, WEIGHTS : WEIGHTS + len(self.prior)]
+
     def said_in(self, caches: Floats) -> Floats:
         """(rows, members, outputs)"""
         return caches[:, WEIGHTS + len(self.prior) :].reshape(len(caches), len(self.prior), -1)
+
+
+def was_kept(caches: Floats) -> Flags:
+    """Whether each holds what the members said. Those from a state of format 1 do not."""
+    return caches[:, TICKET] > 0
 
 
 # The fastest filters take every class at its word, or they would put a change down to chance.

@@ -75,7 +75,7 @@ def digest_of(panel: Panel, batch: Batch) -> str:
         digest.update(column[order].tobytes())
     digest.update(b"" if batch.stated_errors is None else rows.stated_error[order].tobytes())
     digest.update(rows.inputs[order][:, columns].tobytes())
-    if panel.roles.context:
+    if panel.roles.context or batch.row_weights is not None:
         digest.update(rows.context[order].tobytes())
     return digest.hexdigest()
 
@@ -112,7 +112,7 @@ def _as_journal(batch: Batch, run: int, issued: int) -> Journal:
         outcome=outcomes,
         stated_error=np.full(rows, np.nan) if batch.stated_errors is None else batch.stated_errors,
         issued=np.full((rows, issued), np.nan),
-        context=batch.context.values if batch.context else np.empty((rows, 0)),
+        context=batch.side_columns,
         inputs=batch.inputs,
     )
 

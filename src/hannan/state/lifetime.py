@@ -12,7 +12,6 @@ from hannan.state.state import State
 from hannan.tasks.batch import Outputs
 from hannan.tasks.learners import Learned
 from hannan.tasks.task import Resumable
-from hannan.tasks.weighing import Weighing
 
 
 def lifetime_record(task: Resumable, state: State) -> Learned:
@@ -26,14 +25,14 @@ def lifetime_record(task: Resumable, state: State) -> Learned:
     return task.recorded(record, state.batch(rows), outputs, meanwhile)[0]
 
 
-def lifetime_findings(task: Weighing, state: State) -> Findings:
+def lifetime_findings(task: Resumable, state: State) -> Findings:
     return task.lifetime(lifetime_record(task, state), state.batch(slice(0)))
 
 
 def idle_findings(state: State, job: Job) -> Findings | None:
     """Series that a run has no rows for add nothing to its audit, but belong to the job's."""
     task = task_of(job.settings).with_prior(job.prior)
-    if not isinstance(task, Weighing):
+    if not task.audits_its_life:
         return None
     lifetime = lifetime_findings(task, Replay(task).to_the_present(state, state.present))
     return Findings(Audit(0.0, 0, {}, Guarantee("none claimed")), lifetime=lifetime)

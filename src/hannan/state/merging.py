@@ -40,6 +40,8 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
 
     # Outcomes. One that the checkpoint has learned is put on record, and can change no learner.
     told = again.has_outcome & ~_same(again.outcome, before.outcome)
+    weighed = again.has_outcome & bool(state.settings.get("weight"))  # it comes with the label
+    told |= weighed & ~_same(again.context, before.context).all(axis=1)
     withdrawn = withdraw & before.has_outcome & ~again.has_outcome
     journal.outcome[mine[told | withdrawn]] = again.outcome[told | withdrawn]
     was_due, is_settled = (each.stages[mine] == DONE for each in (state.head, state.checkpoint))
@@ -58,7 +60,7 @@ def merge(state: State, table: Journal, withdraw: bool) -> Merged:
         is_open, told = is_open | corrected, told | corrected
     taken = given & may_change[:, None] & (is_open[:, None] | np.isnan(before.inputs))
     journal.inputs[mine] = np.where(taken, again.inputs, before.inputs)
-    is_current = (may_change & is_open)[:, None] & ~np.isnan(again.context)
+    is_current = (may_change & is_open | weighed)[:, None] & ~np.isnan(again.context)
     journal.context[mine] = np.where(is_current, again.context, before.context)
     restated = may_change & is_open & ~np.isnan(again.stated_error)
     journal.stated_error[mine[restated]] = again.stated_error[restated]

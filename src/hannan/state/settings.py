@@ -28,8 +28,8 @@ from hannan.tasks.task import Resumable
 
 def task_of(settings: Mapping[str, Any]) -> Resumable:
     if "class" in settings:
-        levels = (settings.get(name, ()) for name in ("other_quantiles", "interval"))
-        return learn_task(linear_method_of(settings), *levels)
+        others, intervals = (settings.get(name, ()) for name in ("other_quantiles", "interval"))
+        return learn_task(linear_method_of(settings), others, intervals, settings.get("weight"))
     name, level = settings["rule"], settings["quantile"]
     if "pmf" in settings:
         rule = name if name == "bayes" else rule_of(settings)
@@ -84,7 +84,9 @@ def table_settings(roles: Roles, pool: Sequence[str], delay: int) -> dict[str, A
 
 def require_same(given: Mapping[str, Any], saved: Mapping[str, Any], path: Path) -> None:
     """Only the totals may change, as products come and go."""
-    for name, value in ({"sums": None, "context": None, **saved} if saved else {}).items():
+    for name, value in (
+        dict.fromkeys(["sums", "context", "weight"]) | {**saved} if saved else {}
+    ).items():
         if name != "totals" and given.get(name) != value:
             option = "--" + name.replace("_", "-")
             raise InputError(

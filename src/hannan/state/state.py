@@ -99,6 +99,7 @@ class State:
             journal.stated_error,
             Context(journal.context, rooms_of(self.settings)),
             series_keys=keys,
+            row_weights=journal.context[:, 0] if self.settings.get("weight") else None,
             known_series=len(self.pools),
             classes=classes_among(self.id_keys, self.settings.get("pmf"), journal.rank),
             has_series=bool(self.settings["by"]),

@@ -6,7 +6,7 @@ import numpy as np
 
 from hannan.arrays import Flags, Ints
 from hannan.inference.sequential import LeadTotals
-from hannan.regret.audit import Audit, Guarantee, Questions
+from hannan.regret.audit import Questions
 from hannan.regret.findings import Findings
 from hannan.regret.leads import lead_totals
 from hannan.regret.record import MEAN, ROWS, RUN
@@ -72,18 +72,14 @@ class Survey:
         record = lifetime_record(task, state)
         self.is_whole &= not record["record/unknown_past"].any()
         if isinstance(task, Weighing):
-            lifetime = task.lifetime(record, state.batch(slice(0)))
             self._add_weighing(task, state, job, recent)
             for rival, own in lead_totals(record["record/leads"], _most_awaited(state)).items():
                 self.leads[rival] = self.leads.get(rival, LeadTotals()) + own
-        else:
-            rows, loss = record["record/totals"][:, [ROWS, RUN]].sum(axis=0).tolist()
-            lifetime = Findings(Audit(loss, int(rows), {}, Guarantee("none claimed")))
-            if recent.any():
-                outputs = Outputs(journal.issued[recent], journal.issued[recent, 0])
-                found = task.findings(state.batch(recent), outputs, Questions())
-                self.recent = _joined(self.recent, found)
-        self.lifetime = _joined(self.lifetime, lifetime)
+        elif recent.any():
+            outputs = Outputs(journal.issued[recent], journal.issued[recent, 0])
+            found = task.findings(state.batch(recent), outputs, Questions())
+            self.recent = _joined(self.recent, found)
+        self.lifetime = _joined(self.lifetime, task.lifetime(record, state.batch(slice(0))))
 
     def _add_times(self, state: State, waiting: Flags) -> None:
         journal = state.journal

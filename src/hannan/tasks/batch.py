@@ -56,6 +56,13 @@ class Batch:
         latest = self.outcomes if self.revised is None else self.revised
         return np.zeros(len(self)) if latest is None else latest
 
+    @property
+    def side_columns(self) -> Floats:
+        """What a state keeps of each row beside its inputs: its context, or its weight."""
+        if self.row_weights is not None:
+            return self.row_weights[:, None]
+        return self.context.values if self.context else np.empty((len(self), 0))
+
     @cached_property
     def series_count(self) -> int:
         if self.known_series is not None:

@@ -17,13 +17,19 @@ from hannan.losses.label import LabelLoss, outputs_for
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
-from hannan.reductions.following import RECIPES, following
+from hannan.reductions.following import RECIPES, following, was_kept
 from hannan.reductions.row_weights import WithWeights
 from hannan.reductions.supervised import OnDense
-from hannan.regret.audit import Audit, Comparator, Questions
+from hannan.regret.audit import Audit, Guarantee, Questions
+from hannan.regret.evidence import Replayed
 from hannan.regret.findings import Findings
 from hannan.regret.linear import audit_linear
-from hannan.regret.linear.members import best_member_pays, claim_against_members
+from hannan.regret.linear.members import (
+    OnOwnMembers,
+    against_members,
+    best_member_pays,
+    member_totals,
+)
 from hannan.regret.linear.segments import segment_numbers
 from hannan.regret.record import ROWS, RUN, empty_record
 from hannan.regret.running import Payments, linear_payments
@@ -31,6 +37,7 @@ from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.features import MOST_FEATURES, Features, refuse_huge_features, sparse_arrays
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.linear_model import LinearModel
+from hannan.tasks.scoring import Scoring
 from hannan.tasks.task import Earlier, Resumable, Wanted
 
 RULES = (*RECIPES, "ogd")
@@ -88,6 +95,7 @@ class Learn(Resumable):
 
     method: LinearMethod
     folder: str = "series"  # where a state keeps its models
+    weight: str | None = None  # the column of row weights
 
     @property
     def rule_name(self) -> str:  # type: ignore[override]
@@ -107,7 +115,7 @@ class Learn(Resumable):
         return self.method.outputs, self.method.cache_size
 
     def settings(self) -> dict[str, Any]:
-        return self.method.settings()
+        return self.method.settings() | ({"weight": self.weight} if self.weight else {})
 
     def when_absent(self, name: Hashable) -> float:
         """A category's feature is 0 in a table that lacks it. Any other is missing."""
@@ -145,7 +153,7 @@ class Learn(Resumable):
 
     def untaught(self, learners: Learners) -> Learned:
         batch = learners.batch
-        return learners.untaught(self._models(batch), self.folder) | _empty_record(batch)
+        return learners.untaught(self._models(batch), self.folder) | self._empty_record(batch)
 
     def recorded(
         self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
@@ -155,9 +163,21 @@ class Learn(Resumable):
         said = issued[rows] if issued.shape[1] > 1 else issued[rows, 0]
         paid = issued_losses(self.loss, said, labels[rows])
         more = [np.bincount(batch.series[rows], each, batch.series_count) for each in (None, paid)]
-        so_far = {name: record.get(name, empty) for name, empty in _empty_record(batch).items()}
-        totals = np.column_stack(more) + np.asarray(so_far["record/totals"])
-        return so_far | {"record/totals": totals}, np.zeros(meanwhile.shape)
+        record = self._empty_record(batch) | record
+        longer = record | {"record/totals": record["record/totals"] + np.column_stack(more)}
+        if not (evidence := self._evidence):
+            return longer, np.zeros(meanwhile.shape)
+        proof, meanwhile = evidence.with_rows(record, self._replayed(batch, outputs, meanwhile))
+        return longer | proof, meanwhile
+
+    @property
+    def audits_its_life(self) -> bool:  # type: ignore[override]
+        return self._evidence is not None
+
+    def lifetime(self, record: Learned, batch: Batch) -> Findings:
+        rows, loss = record["record/totals"].sum(axis=0).tolist()
+        audit = Audit(loss, int(rows), {}, Guarantee("none claimed"))
+        return self._evidence.findings(record, audit) if self._evidence else Findings(audit)
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         features, labels, issued = self._scored(batch, outputs)
@@ -173,11 +193,8 @@ class Learn(Resumable):
             return Findings(audit)
         recipe = RECIPES[self.method.rule]
         said = recipe.said_in(outputs.caches)[order]
-        claim, least = claim_against_members(
-            self.loss, recipe.prior, said, labels[order], series, batch.due
-        )
-        comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
-        return Findings(replace(audit, comparators=comparators), claim)
+        totals = member_totals(self.loss, said, labels[order], series, batch.due)
+        return against_members(audit, recipe.prior, totals)
 
     def payments(
         self, batch: Batch, outputs: Outputs, audit: Audit, segments: Sequence[int]
@@ -220,6 +237,34 @@ class Learn(Resumable):
         coefficients, intercepts, fills = model._batch_model()
         return LinearModel(coefficients, intercepts, fills, batch.names, self.method.classes)
 
+    @property
+    def _evidence(self) -> OnOwnMembers | None:
+        recipe = RECIPES.get(self.method.rule)
+        return OnOwnMembers(recipe.prior) if recipe and not self.weight else None
+
+    def _empty_record(self, batch: Batch) -> Learned:
+        """Its totals are each series' rows and loss."""
+        record = empty_record(batch.series_count, 0, 0)
+        return {
+            "record/totals": record["record/totals"][:, [ROWS, RUN]],
+            "record/unknown_past": record["record/unknown_past"],
+            **(self._evidence.empty(batch.series_count) if self._evidence else {}),
+        }
+
+    def _replayed(self, batch: Batch, outputs: Outputs, meanwhile: Floats) -> Replayed:
+        """Several classes are scored as one event: that the label's class would come."""
+        recipe, caches = RECIPES[self.method.rule], outputs.caches[:, : self.method.cache_size]
+        _, labels, issued = self._scored(batch, outputs)
+        said, labels = recipe.said_in(caches), np.where(was_kept(caches), labels, np.nan)
+        picked = np.arange(len(batch)), ..., 0
+        if self.method.outputs > 1:
+            picked, labels = (*picked[:2], np.nan_to_num(labels).astype(int)), 1 + 0 * labels
+        forecasts, members = issued[picked], said[picked]
+        event = replace(batch, inputs=members, outcomes=labels)
+        scored = Scoring(self.loss, event).scored(forecasts)
+        mixed = np.vecdot(recipe.weights_in(caches), members)
+        return Replayed(scored, mixed[scored.rows], members[scored.rows], batch.schedule, meanwhile)
+
     def _scored(self, batch: Batch, outputs: Outputs) -> tuple[Any, Floats, Floats]:
         labels = np.where(np.isnan(outputs.forecasts), np.nan, batch.scored_outcomes)
         features = batch.inputs if batch.sparse is None else batch.sparse
@@ -228,15 +273,6 @@ class Learn(Resumable):
     def _models(self, batch: Batch) -> list[Any]:
         model = self.method.model(len(batch.names))
         return [OnDense(model) if batch.sparse is None else model]
-
-
-def _empty_record(batch: Batch) -> Learned:
-    """Its totals are each series' rows and loss."""
-    record = empty_record(batch.series_count, 0, 0)
-    return {
-        "record/totals": record["record/totals"][:, [ROWS, RUN]],
-        "record/unknown_past": record["record/unknown_past"],
-    }
 
 
 def _reading(batch: Batch) -> Callable[[Any], Any]:

@@ -54,8 +54,10 @@ class LearnQuantiles(Learn):
         return Outputs(issued, own.predictions, kept)
 
     def untaught(self, learners: Learners) -> Learned:
-        tasks = Learn(self.method), *self._companions()
-        return {name: array for task in tasks for name, array in task.untaught(learners).items()}
+        learned = super().untaught(learners)
+        for task in self._companions():
+            learned = task.untaught(learners) | learned
+        return learned
 
     def findings(self, batch: Batch, outputs: Outputs, asked: Questions) -> Findings:
         found = super().findings(batch, outputs, asked)
@@ -101,13 +103,13 @@ class LearnQuantiles(Learn):
 
 
 def learn_task(
-    method: LinearMethod, others: Sequence[float] = (), intervals: Sequence[float] = ()
+    method: LinearMethod, others: Sequence[float], intervals: Sequence[float], weight: str | None
 ) -> Learn:
     if intervals and method.loss.kind in (LOG, PINBALL):
         raise InputError("an interval goes with square or absolute loss, not classes or quantiles")
     if not (others or intervals):
-        return Learn(method)
-    return LearnQuantiles(method, others=tuple(others), intervals=tuple(intervals))
+        return Learn(method, weight=weight)
+    return LearnQuantiles(method, weight=weight, others=tuple(others), intervals=tuple(intervals))
 
 
 def _interval_record(level: float, lower: Floats, upper: Floats, labels: Floats) -> IntervalRecord:

@@ -80,6 +80,8 @@ class Task(ABC):
 class Resumable(Task):
     """A task whose learners can be saved, and go on with a later batch."""
 
+    audits_its_life = True  # whether a run that goes on from a state reports its `lifetime`
+
     @property
     @abstractmethod
     def sizes(self) -> tuple[int, int]:
@@ -102,6 +104,10 @@ class Resumable(Task):
         now been predicted. It is handed back up to date.
         """
         return {}, np.zeros(meanwhile.shape)
+
+    @abstractmethod
+    def lifetime(self, record: Learned, batch: Batch) -> Findings:
+        """The audit of a job's whole life. `batch` has the record's series, and no rows."""
 
     def prior_by_name(self, names: Sequence[str]) -> dict[str, float]:
         return {}

@@ -1,5 +1,7 @@
 """The claim of a model of labels against its own members."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hannan.arrays import Floats, Ints
@@ -7,15 +9,35 @@ from hannan.learners.claims import LOSS_ROUNDING, Claim
 from hannan.losses.forecast import ForecastLoss
 from hannan.losses.issued import issued_losses
 from hannan.reductions.guarded_share import guarded_bound
+from hannan.regret.audit import Audit, Comparator
 from hannan.regret.claims import MemberTotals, member_assumptions
+from hannan.regret.evidence import OnMembers
+from hannan.regret.findings import Findings
+from hannan.regret.record import Record
 
 _FORMULA = "2 √Σ s² + √(Σ s² + 2 Σ s o) + (1 + C / c) (½ √(c Σ s² + (2c + 8 + 8C) Σ s o) + S)"
 
 
-def claim_against_members(
-    loss: ForecastLoss, prior: Floats, said: Floats, labels: Floats, series: Ints, due: Ints
-) -> tuple[Claim, float]:
-    """The claim, and the loss of each series' best member. Everything is by step of the schedule.
+class OnOwnMembers(OnMembers):
+    """The same claim, over a job's whole life."""
+
+    def _findings(self, record: Record, audit: Audit) -> Findings:
+        return against_members(audit, self.prior, self._totals(record))
+
+
+def against_members(audit: Audit, prior: Floats, totals: MemberTotals) -> Findings:
+    """The audit with each series' best member as a comparator, and the claim about that."""
+    bound = guarded_bound(prior, totals.squares, totals.overlaps, totals.widest)
+    least, checked = float(totals.losses.min(axis=1).sum()), member_assumptions(totals)
+    comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
+    claim = Claim(_FORMULA, bound, checked, "best_member", rounding=LOSS_ROUNDING * least)
+    return Findings(replace(audit, comparators=comparators), claim)
+
+
+def member_totals(
+    loss: ForecastLoss, said: Floats, labels: Floats, series: Ints, due: Ints
+) -> MemberTotals:
+    """Everything is by step of the schedule.
 
     `said` is (steps, members, outputs), and `due` the first step that may use each label.
     """
@@ -24,11 +46,7 @@ def claim_against_members(
     starts = np.flatnonzero(np.diff(series[steps], prepend=-1))
     ends = np.append(starts[1:], len(steps))
     heard = np.minimum(steps.searchsorted(due[steps]), ends.repeat(ends - starts))
-    totals = MemberTotals.of(losses, starts, heard)
-    bound = guarded_bound(prior, totals.squares, totals.overlaps, totals.widest)
-    least = float(totals.losses.min(axis=1).sum())
-    checked = member_assumptions(totals)
-    return Claim(_FORMULA, bound, checked, "best_member", rounding=LOSS_ROUNDING * least), least
+    return MemberTotals.of(losses, starts, heard)
 
 
 def best_member_pays(loss: ForecastLoss, said: Floats, labels: Floats, series: Ints) -> Floats:
