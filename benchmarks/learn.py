@@ -81,8 +81,10 @@ def against_vowpal_wabbit():
         workspace.finish()
 
     against = "Vowpal Wabbit on a text file"
-    race("learn, auto, arrays, 200,000 x 20", partial(forecast, x, y), against, one_pass, 0.5)
-    race("learn, auto, CSV, 200,000 x 20", partial(forecast, table, "y"), against, one_pass, 0.5)
+    for rule, target in ("linear", 0.5), ("auto", None):
+        for form, data in ("arrays", (x, y)), ("CSV", (table, "y")):
+            ours = partial(forecast, *data, rule=rule)
+            race(f"learn, {rule}, {form}, 200,000 x 20", ours, against, one_pass, target)
 
 
 def against_river():

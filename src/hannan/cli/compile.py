@@ -17,9 +17,9 @@ Rules = Annotated[
 def compile(rule: Rules = None) -> None:
     """Fill the cache of compiled code, so that no later run waits for it."""
     from hannan.compiling import cache_folder, tier
-    from hannan.tasks.rules import RULES
+    from hannan.tasks import learn, rules
 
-    jobs = dict(_jobs([name.lower() for name in rule or RULES]))
+    jobs = dict(_jobs([name.lower() for name in rule or (*rules.RULES, *learn.RULES)]))
     with tier("compiled"):
         for name, job in jobs.items():
             print(f"Compiling {name}", flush=True)
@@ -35,12 +35,13 @@ def compile(rule: Rules = None) -> None:
 def _jobs(rules: list[str]) -> Iterator[tuple[str, Callable[[], None]]]:
     from hannan.learners.base import ExpertRule
     from hannan.tasks import learn
-    from hannan.tasks.rules import find_rule
+    from hannan.tasks.rules import RULES, find_rule
 
     for rule in rules:
-        yield f"combine --rule {rule}", partial(_combine, rule)
-        if isinstance(find_rule(rule), ExpertRule):
-            yield f"allocate --rule {rule}", partial(_allocate, rule)
+        if rule in RULES or rule not in learn.RULES:
+            yield f"combine --rule {rule}", partial(_combine, rule)
+            if isinstance(find_rule(rule), ExpertRule):
+                yield f"allocate --rule {rule}", partial(_allocate, rule)
         if rule in learn.RULES:
             yield f"learn --rule {rule}", partial(_learn, rule)
     yield "audit and compare", _audit
@@ -80,6 +81,7 @@ def _learn(rule: str) -> None:
     features, labels = _table().select(*"abc").to_numpy(), _table()["y"].to_numpy()
     for rows in features, scipy.sparse.csr_array(features):
         hannan.learn(rows, labels, rule=rule).audit()
+        hannan.learn(rows, labels, rule=rule, weight=labels)
     hannan.Regressor(rule)
 
 
