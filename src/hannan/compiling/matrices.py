@@ -49,6 +49,19 @@ def downdate_and_multiply(matrix: Any, root: Any, vector: Any, out: Any) -> None
         out[i] = total
 
 
+def _blend_outer(matrix: Any, kept: float, left: Any, right: Any) -> None:
+    matrix[: len(left)] = kept * matrix[: len(left)] + np.outer(left, right)
+
+
+@_uncompiled_as(_blend_outer)
+def blend_outer(matrix: Any, kept: float, left: Any, right: Any) -> None:
+    """matrix = kept * matrix + outer(left, right), on as many lines as `left` covers."""
+    for i in range(len(left)):
+        line, factor = matrix[i], left[i]
+        for k in range(len(right)):
+            line[k] = kept * line[k] + factor * right[k]
+
+
 def _squared_distances(out: Any, start: Any, point: Any, columns: Any) -> None:
     out[:] = start[: len(out)] + ((columns[: len(point), : len(out)] - point[:, None]) ** 2).sum(
         axis=0

@@ -56,7 +56,7 @@ _FAST = Pace(0.3, 0.03, strays=1e-3)
 
 RECIPES = {
     "auto": Recipe(
-        straight=(Pace(1e-3, 3e-4), Pace(0.01, 0.01), _FAST),
+        straight=(Pace(2e-3, 6e-4), Pace(0.01, 0.01), _FAST),
         curved=(Pace(3e-4, 1e-4, 3e-3), Pace(0.1, 3e-3, 0.2, strays=1e-3)),
         waves=64,
         window=512,
@@ -66,7 +66,9 @@ RECIPES = {
 
 
 @part
-@saved("steady", "wide", "standardised", "straight", "curved", "neighbours", "top", "counts")
+@saved(
+    "steady", "wide", "standardised", "straight", "fourier", "curved", "neighbours", "top", "counts"
+)
 class Following(NamedTuple):
     """Members learn from what they would say now, and are judged on what they said at the time."""
 
@@ -145,6 +147,8 @@ class Following(NamedTuple):
         for bank in range(0 if starts else 1 + self.has_curves()):
             walks = self.curved if bank else self.straight
             walks.correct_filters(1 + bank * self.wave_count() + len(values), label, weight)
+            if bank:
+                self.fourier.turn_waves(values, walks, label, weight)
         if self.has_neighbours():
             self.neighbours.remember(values, label, weight)
         for c in range(len(self.corrected) if self.standardised.leaves_out(frame) else 0):
@@ -161,6 +165,7 @@ class Following(NamedTuple):
         if starts or steady.totals[ROUNDS] == 0:  # the second: a wild label spoilt the opening
             for bank in range(2):
                 (self.curved if bank else self.straight).start_at(steady.constant[0])
+            self.fourier.straighten()
             clear(self.wide.coefficients)
             clear(self.wide.intercepts)
             self.neighbours.taken[0], self.standardised.counts[0] = 0, 0.0
