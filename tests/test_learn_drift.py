@@ -62,6 +62,15 @@ def test_only_the_default_bends():
     assert right["auto"] > 0.9 > 0.6 > right["linear"]
 
 
+def test_it_finds_an_interaction_among_idle_features():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(6000, 12))
+    y = 2 * x[:, 3] * x[:, 7] + rng.normal(0, 0.5, len(x))
+    said = hannan.learn(x, y).forecast
+    assert np.mean((said - y)[-2000:] ** 2) < 0.25 * y.var()  # no linear model gets below 1
+    assert_allclose(hannan.learn(x * np.geomspace(1e-6, 1e6, 12), y).forecast, said, atol=1e-6)
+
+
 def test_classes_that_are_often_wrong_are_allowed_for():
     rng = np.random.default_rng(2)
     x = rng.normal(size=(6000, 2))

@@ -15,13 +15,14 @@ _SECONDS_TO_A_LINE = 0.012
 
 
 def cells(*trees: Any) -> int:
-    """How many numbers these arrays and parts hold."""
-    return sum(np.size(leaf) for leaf in leaves(trees))
+    """How many numbers these arrays and parts hold, less those that a part leaves to NumPy."""
+    bulk = (part._in_bulk() for part in _parts(trees) if hasattr(part, "_in_bulk"))
+    return sum(map(np.size, leaves(trees))) - sum(map(np.size, leaves(tuple(bulk))))
 
 
 def compiling_seconds(function: Any, arguments: tuple[Any, ...]) -> float:
     """It goes by the lines of the function, of all that it calls, and of its parts' methods."""
-    kinds, found = set(_kinds(arguments)), {function}
+    kinds, found = set(map(type, _parts(arguments))), {function}
     reached: set[Any] = set()
     while found - reached:
         reached |= found
@@ -35,8 +36,8 @@ def compiling_seconds(function: Any, arguments: tuple[Any, ...]) -> float:
     return _SECONDS_TO_START + _SECONDS_TO_A_LINE * lines
 
 
-def _kinds(tree: Any) -> Iterator[type]:
+def _parts(tree: Any) -> Iterator[Any]:
     if isinstance(tree, tuple):
-        yield type(tree)
+        yield tree
         for branch in tree:
-            yield from _kinds(branch)
+            yield from _parts(branch)

@@ -78,6 +78,9 @@ class Fourier(NamedTuple):
         clear(self.turns)
         clear(self.energies)
 
+    def _in_bulk(self) -> tuple[Floats, ...]:
+        return self.directions, self.stretches, self.turns
+
 
 @cache
 def _drawn(pairs: int) -> tuple[Floats, Floats]:

@@ -49,6 +49,9 @@ class Neighbours(NamedTuple):
         self.labels[k], self.weights[k] = label, weight
         self.taken[0] += 1
 
+    def _in_bulk(self) -> tuple[Floats, ...]:
+        return self.rows, self.labels, self.weights, self.ages, self.distances
+
 
 def neighbours(loss: LabelLoss, places: int, window: int) -> Neighbours:
     ages = np.tile(np.linspace(_AGEING, _AGEING / max(window, 1), window), 2)

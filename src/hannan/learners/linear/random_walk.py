@@ -120,6 +120,9 @@ class RandomWalks(NamedTuple):
             for i in range(len(self.prior)):
                 self.covariances[j, i, i] = self.prior[i]
 
+    def _in_bulk(self) -> tuple[Floats, ...]:
+        return (self.covariances,)
+
 
 @inline
 def _padded(width: int) -> int:
