@@ -17,7 +17,7 @@ import hannan
 from hannan.compiling import tier
 
 STREAMS = Path(__file__).parents[2] / "shared" / "data" / "streams"
-TIMED_ROWS = 3_000  # for models that take dicts
+TIMED_ROWS = 10_000  # for models that take dicts
 
 
 def mean_loss(said, y, loss):

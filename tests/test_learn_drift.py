@@ -1,5 +1,7 @@
 """The default of `learn` on synthetic streams that change, and what its audit says of them."""
 
+from copy import deepcopy
+
 import numpy as np
 import polars as pl
 import pytest
@@ -69,6 +71,17 @@ def test_it_finds_an_interaction_among_idle_features():
     said = hannan.learn(x, y).forecast
     assert np.mean((said - y)[-2000:] ** 2) < 0.25 * y.var()  # no linear model gets below 1
     assert_allclose(hannan.learn(x * np.geomspace(1e-6, 1e6, 12), y).forecast, said, atol=1e-6)
+
+
+def test_a_live_model_that_grows_or_is_copied_goes_on_as_one_run_does():
+    x, y = flipping(60, features=6)
+    x[np.arange(60)[:, None] < 10 * np.arange(6)] = 0.0  # a feature arrives every ten rows
+    model, said = hannan.Regressor(), []
+    for t, (row, label) in enumerate(zip(x, y, strict=True)):
+        said.append(model.predict({k: value for k, value in enumerate(row) if value}))
+        model = deepcopy(model) if t == 35 else model
+        model.update(label)
+    assert_allclose(said, hannan.learn(x, y).forecast, atol=1e-8)
 
 
 def test_classes_that_are_often_wrong_are_allowed_for():

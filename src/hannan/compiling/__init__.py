@@ -9,6 +9,7 @@ from hannan.compiling.cache import cache_folder
 from hannan.compiling.callbacks import Callback, Callbacks, callback, compile_callback
 from hannan.compiling.maths import clear, copy, dot, exp, larger, prefetch
 from hannan.compiling.parts import inline, part
+from hannan.compiling.pinning import Pinned
 from hannan.compiling.pricing import cells
 from hannan.compiling.saving import saved, saved_arrays
 from hannan.compiling.select import middle_two, runner_up
@@ -18,6 +19,7 @@ from hannan.compiling.trees import at, copy_into, leaves, stack
 __all__ = [
     "Callback",
     "Callbacks",
+    "Pinned",
     "at",
     "cache_folder",
     "callback",

@@ -256,7 +256,7 @@ class Learn(Resumable):
         recipe, caches = RECIPES[self.method.rule], outputs.caches[:, : self.method.cache_size]
         _, labels, issued = self._scored(batch, outputs)
         said, labels = recipe.said_in(caches), np.where(was_kept(caches), labels, np.nan)
-        picked = np.arange(len(batch)), ..., 0
+        picked: Any = np.arange(len(batch)), ..., 0
         if self.method.outputs > 1:
             picked, labels = (*picked[:2], np.nan_to_num(labels).astype(int)), 1 + 0 * labels
         forecasts, members = issued[picked], said[picked]

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import LARGEST, Floats, Ints
-from hannan.compiling import at, copy_into, entry, stack, unchecked
+from hannan.compiling import Pinned, at, copy_into, entry, stack, unchecked
 from hannan.errors import InputError
 from hannan.learners.linear.features import Sparse
 from hannan.protocol.banks import Apart, WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
 from hannan.reductions.row_weights import WithWeights
-from hannan.reductions.supervised import Model, OnDense, ask, teach
+from hannan.reductions.supervised import OnDense, ask, teach
 from hannan.tasks.features import MOST_FEATURES, Features, sparse_arrays
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.linear_model import LinearModel
@@ -52,7 +52,7 @@ class Predictor:
             self._waiting.require_free(key)
         row = self._vocabulary.read_usual(features) or self._take_in(features)
         cache = np.empty(self._cache_size)
-        answer: float = self._infer(self._model, row[0], row[1], cache)
+        answer: float = self._infer(self._pinned, row[0], row[1], cache)
         if not -math.inf < answer < math.inf:
             self._vocabulary.read(features)  # which names a number that is past the limit
             self._is_fresh = False
@@ -65,7 +65,7 @@ class Predictor:
         if len(cache) != self._cache_size:  # it was about fewer classes, or was not kept
             cache = np.zeros(self._cache_size)
         self._train(
-            self._model, values, columns, cache, label, weight, self._is_fresh and key is None
+            self._pinned, values, columns, cache, label, weight, self._is_fresh and key is None
         )
         self._is_fresh = False
 
@@ -110,16 +110,21 @@ class Predictor:
         larger = stack([method.model(room)])
         copy_into(at(larger, 0), self._model)
         self._method, self._room, self._stack, self._is_fresh = method, room, larger, False
-        self._model, self._cache_size = at(larger, 0), method.cache_size
+        self._pin()
+
+    def _pin(self) -> None:
+        self._model, self._cache_size = at(self._stack, 0), self._method.cache_size
+        self._pinned = Pinned([self._model])
 
     def _bind(self) -> None:
-        self._model, row = at(self._stack, 0), (np.empty(0), np.arange(0), np.empty(0))
-        self._cache_size = self._method.cache_size
-        self._infer = unchecked(_infer, self._model, *row)
-        self._train = unchecked(_train, self._model, *row, 0.0, 1.0, True)
+        self._pin()
+        row = np.empty(0), np.arange(0), np.empty(0)
+        self._infer = unchecked(_infer, self._pinned, *row)
+        self._train = unchecked(_train, self._pinned, *row, 0.0, 1.0, True)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("_model", "_infer", "_train")}
+        bound = "_model", "_pinned", "_infer", "_train"
+        return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -128,17 +133,17 @@ class Predictor:
 
 
 @entry
-def _infer(model: Model, values: Floats, columns: Ints, cache: Floats) -> float:
+def _infer(model: Pinned, values: Floats, columns: Ints, cache: Floats) -> float:
     """The prediction, or infinity if the row holds a number past the limit."""
     huge = False
     for i in range(len(values)):
         huge |= abs(values[i]) > LARGEST
-    return math.inf if huge else ask(model, Sparse(values, columns), cache)
+    return math.inf if huge else ask(model.part, Sparse(values, columns), cache)
 
 
 @entry
 def _train(
-    model: Model,
+    model: Pinned,
     values: Floats,
     columns: Ints,
     cache: Floats,
@@ -147,4 +152,4 @@ def _train(
     is_fresh: bool,
 ) -> None:
     if weight > 0 and not math.isnan(label):
-        teach(model, Sparse(values, columns), label, weight, cache, not is_fresh)
+        teach(model.part, Sparse(values, columns), label, weight, cache, not is_fresh)
