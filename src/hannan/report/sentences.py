@@ -127,9 +127,7 @@ def guarantee(audit: Audit) -> str:
         return "Guarantee: none claimed."
     rival = rival_name(audit.comparator, audit)
     if audit.comparator == "best_member":
-        rival += (
-            " (the mean and median are two)" if audit.experts else " (a running constant is one)"
-        )
+        rival += " (the plain mean is one)" if audit.experts else " (a running constant is one)"
     if verdict(audit) == TELLS_NOTHING:
         return (
             f"Guarantee: {TELLS_NOTHING} here. Its bound on regret against the {rival} is "
