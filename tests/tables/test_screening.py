@@ -255,7 +255,7 @@ def test_real_models_pass_and_a_copy_among_them_does_not(name):
     path = SHARED / f"forecasts/{name}.parquet"
     task, table = json.loads((path.parent / "tasks.json").read_text())[path.stem], read_table(path)
     level = "quantile" if task["loss"] == "pinball" else None
-    roles = Roles("y", "time", "known_at", task["by"], task["id"], quantile=level)
+    roles = Roles("y", "time", "known_at", by=task["by"], id=task["id"], quantile=level)
     panel = read_panel(table, roles)
     columns = dict(zip(panel.experts, panel.forecasts.T, strict=True)) | {"copy": panel.outcomes}
     how = {"series": panel.series, "time": panel.time, "levels": panel.levels}
