@@ -1,5 +1,7 @@
 """The default of `learn` on synthetic streams that change, and what its audit says of them."""
 
+from copy import deepcopy
+
 import numpy as np
 import polars as pl
 import pytest
@@ -60,6 +62,26 @@ def test_only_the_default_bends():
         for rule in ("auto", "linear")
     }
     assert right["auto"] > 0.9 > 0.6 > right["linear"]
+
+
+def test_it_finds_an_interaction_among_idle_features():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(6000, 12))
+    y = 2 * x[:, 3] * x[:, 7] + rng.normal(0, 0.5, len(x))
+    said = hannan.learn(x, y).forecast
+    assert np.mean((said - y)[-2000:] ** 2) < 0.25 * y.var()  # no linear model gets below 1
+    assert_allclose(hannan.learn(x * np.geomspace(1e-6, 1e6, 12), y).forecast, said, atol=1e-6)
+
+
+def test_a_live_model_that_grows_or_is_copied_goes_on_as_one_run_does():
+    x, y = flipping(60, features=6)
+    x[np.arange(60)[:, None] < 10 * np.arange(6)] = 0.0  # a feature arrives every ten rows
+    model, said = hannan.Regressor(), []
+    for t, (row, label) in enumerate(zip(x, y, strict=True)):
+        said.append(model.predict({k: value for k, value in enumerate(row) if value}))
+        model = deepcopy(model) if t == 35 else model
+        model.update(label)
+    assert_allclose(said, hannan.learn(x, y).forecast, atol=1e-8)
 
 
 def test_classes_that_are_often_wrong_are_allowed_for():
@@ -156,6 +178,48 @@ def test_a_column_of_weights_is_no_feature_and_teaches_as_live_weights_do():
     assert_allclose(run.model.coefficients, model.model.coefficients)
     with pytest.raises(hannan.InputError, match=r"'w'.*weight must be"):
         hannan.learn(table.with_columns(-pl.col("w")), "y", weight="w")
+
+
+def weighted_table():
+    x, y = flipping(120)
+    rows = np.arange(120)
+    return pl.DataFrame({"t": rows // 2, "s": rows % 2, "x": x[:, 0], "y": y, "w": rows % 3 / 2})
+
+
+def test_weights_are_the_same_in_parts_and_when_they_come_with_their_labels(tmp_path):
+    table, options = weighted_table(), {"time": "t", "by": "s", "weight": "w"}
+    whole = hannan.learn(table, "y", **options).forecast
+    assert_allclose(hannan.learn(table, "y", parts=2, **options).forecast, whole, atol=1e-8)
+    said, options = [], options | {"state": tmp_path / "job"}
+    for first, last in (0, 20), (20, 21), (21, 59):
+        days = table.filter(pl.col("t").is_between(first, last))
+        days = days.with_columns(pl.when(pl.col("t") < last).then(pl.col("y", "w")))
+        said.extend(hannan.learn(days, "y", **options).forecast[2 * bool(first) :])
+    assert_allclose(said, whole, atol=1e-8)
+    with pytest.raises(hannan.InputError, match="--weight is not given in this run"):
+        hannan.learn(table.drop("w"), "y", **options | {"weight": None})
+
+
+def test_a_corrected_weight_is_learned_again(tmp_path):
+    table, options = weighted_table(), {"time": "t", "by": "s", "weight": "w"}
+    hannan.learn(table.head(40).with_columns(w=1.0), "y", state=tmp_path / "job", **options)
+    run = hannan.learn(table, "y", state=tmp_path / "job", **options)
+    assert_allclose(run.forecast[40:], hannan.learn(table, "y", **options).forecast[40:], atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "label",
+    [pl.col("y"), pl.col("y") > 0, pl.format("c{}", pl.col("y").round().clip(-1, 1).cast(int))],
+    ids=str,
+)
+def test_a_job_checks_the_bound_of_one_long_run(label, tmp_path):
+    table, options = weighted_table().with_columns(label), {"time": "t", "by": "s", "delay": 2}
+    whole = hannan.learn(table, "y", **options).audit()
+    for part in table.iter_slices(40):
+        latest = hannan.learn(part, "y", state=tmp_path / "job", **options).audit()
+    assert (latest.regret, latest.bound) == approx((whole.regret, whole.bound))
+    assert latest.guarantee.verdict == hannan.show_state(tmp_path / "job").guarantee.verdict
+    assert latest.guarantee.verdict == whole.guarantee.verdict != "none claimed"
 
 
 def test_several_quantiles_cover_their_levels_and_never_cross():
