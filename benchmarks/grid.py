@@ -21,7 +21,7 @@ from hannan.regret.switching import best_path
 from hannan.tasks.rules import RULES
 from hannan.tasks.scoring import Scoring
 
-SIZES, EXPERTS = (1_000, 100_000, 1_000_000), 10
+SIZES, EXPERTS = (1_000, 30_000, 300_000), 10
 LEARNERS = hannan.OGD, hannan.AdaGrad, hannan.FTRL, hannan.CoinBetting, hannan.Ader, hannan.ONS
 BALL, KEYS = hannan.Ball(EXPERTS), {"by": "shop", "time": "day"}
 _numbers = count()

@@ -85,15 +85,19 @@ def measure(reader, hub):
     return json.loads(printed)
 
 
+def main(share=1):
+    hub = Path(SCRATCH.name, "hub")
+    make_hub(hub, float(share))
+    (ours, memory), (theirs, _) = measure(by_hannan, hub), measure(by_polars, hub)
+    show("reading a hub", ours / theirs, "a Polars read and pivot, in CPU time", 1.5)
+    show("peak memory, reading a hub", memory / 2e9, "a cap of 2 GB", 1)
+
+
 if __name__ == "__main__" and len(sys.argv) == 3:
     start = time.process_time()
     globals()[sys.argv[1]](Path(sys.argv[2]))
     peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
     print([time.process_time() - start, 1024 * int(peak)])
 elif __name__ == "__main__":
-    hub = Path(SCRATCH.name, "hub")
-    make_hub(hub, float(sys.argv[1]) if sys.argv[1:] else 1)
-    (ours, memory), (theirs, _) = measure(by_hannan, hub), measure(by_polars, hub)
     show_header()
-    show("Reading a hub", ours / theirs, f"a Polars read and pivot, {theirs:.1f} s", 1.5)
-    show("Its peak memory", memory / 1e9, "1 GB", 2)
+    main(*sys.argv[1:])

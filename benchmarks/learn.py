@@ -3,7 +3,9 @@
 The peers come from `pip install scikit-learn vowpalwabbit river`.
 """
 
+import sys
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +69,9 @@ def against_scikit_learn():
 
 
 def against_vowpal_wabbit():
+    if not find_spec("vowpalwabbit"):
+        print("Skipped: `pip install vowpalwabbit`.", file=sys.stderr)
+        return
     from vowpalwabbit import Workspace
 
     x, y = (values.round(6) for values in dense(200_000, FEATURES))

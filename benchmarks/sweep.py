@@ -8,13 +8,15 @@ import sys
 import combine
 import daily
 import grid
+import hub
 import learn
+import paths
 import portfolio
 import scale
 from harness import show_header
 
 if __name__ == "__main__":
-    for module in combine, learn, scale, daily:
+    for module in combine, learn, paths, scale, daily, hub:
         show_header()
         module.main()
         print()

@@ -109,7 +109,10 @@ def _entries(rounds: Rounds, sign: Sign) -> pl.DataFrame:
     """With numbers for the expert and the series."""
     at, start, excess = sign.spells
     times, numbers = (rounds.time[at], rounds.time[start]), (sign.values[at], sign.expected[at])
-    alike = (pl.repeat(each, len(at), dtype=kind, eager=True) for each, kind in ((sign.name, pl.String), (sign.expert, pl.Int64)))
+    alike = (
+        pl.repeat(each, len(at), dtype=kind, eager=True)
+        for each, kind in ((sign.name, pl.String), (sign.expert, pl.Int64))
+    )
     columns = *alike, *times, np.ones_like(at), excess.astype(float), *numbers, rounds.series[at]
     return pl.DataFrame(dict(zip(_SIGNS, columns, strict=True)))
 
@@ -118,9 +121,7 @@ def _named(watched: Watched, entries: pl.DataFrame) -> pl.DataFrame:
     keys, where = watched.series_keys, pl.lit(None)
     if keys is not None and keys.width:
         series = entries["where"].unique()
-        parts = [
-            f"{key.name} " + key.cast(pl.String).fill_null("(empty)") for key in keys[series]
-        ]
+        parts = [f"{key.name} " + key.cast(pl.String).fill_null("(empty)") for key in keys[series]]
         labels = pl.select(pl.concat_str(parts, separator=", ")).to_series()
         where = pl.col("where").replace_strict(series, labels)
     experts = pl.Series([*map(str, watched.batch.names)], dtype=pl.String).gather(entries["expert"])

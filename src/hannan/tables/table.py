@@ -162,7 +162,9 @@ class Table:
     def refuse_bad_numbers(self, names: Sequence[str], values: Floats, unreadable: Flags) -> None:
         if unreadable.any():
             row, k = divmod(int(unreadable.argmax()), len(names))
-            raise self.error(row, names[k], why_unreadable(self.text(names[k])[row], self.decimal_mark))
+            raise self.error(
+                row, names[k], why_unreadable(self.text(names[k])[row], self.decimal_mark)
+            )
         try:
             refuse_huge(values)
         except CellError as bad:

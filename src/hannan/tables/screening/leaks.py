@@ -8,7 +8,13 @@ from collections.abc import Callable, Collection, Iterator
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.tables.screening.sample import AMPLE_ROWS, FEWEST_ROWS, Sample, column_means, column_sums
+from hannan.tables.screening.sample import (
+    AMPLE_ROWS,
+    FEWEST_ROWS,
+    Sample,
+    column_means,
+    column_sums,
+)
 
 _MOST_PAIRS = 20_000  # past this, only the likeliest columns are tried with every other
 _FEWEST_SUSPECTS = 16
