@@ -6,6 +6,7 @@ Usage: python benchmarks/paths.py [files] [losses] [features]
 import subprocess
 import sys
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,7 @@ def as_probabilities(table, classes=4):
 def features(items=1000, days=200):
     table, state = panel(items, days), Path(SCRATCH.name, "job.hannan")
     future = panel(items, 1, seed=1).with_columns(day=days).drop("y")
+    later = count(days)
     summed, sums = with_totals(table)
     promoted = table.with_columns(promotion=np.random.default_rng(0).random(len(table)) < 0.2)
     combined = partial(forecast, target="y", **KEYS)
@@ -87,7 +89,7 @@ def features(items=1000, days=200):
         "a run and its alarms": lambda: hannan.combine(table, "y", **KEYS).alarms,
         "predict a day, from a run": partial(run.predict, future),
         "predict a day, from a state": partial(hannan.predict, future, state=state),
-        "a daily update": partial(combined, future.with_columns(y=10.0), state=state),
+        "a daily update": lambda: combined(future.with_columns(day=next(later), y=10), state=state),
         "sums, with a total for each 10 series": partial(combined, summed, sums=sums),
         "pmf, 4 rows to an outcome": partial(combined, as_probabilities(table), pmf="label"),
         "context": partial(combined, promoted, context="promotion"),
