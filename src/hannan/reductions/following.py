@@ -117,7 +117,7 @@ class Following(NamedTuple):
     def write_cache(self, cache: Floats) -> None:
         copy(cache[: len(self.latest)], self.latest)
         for j in range(len(self.members)):
-            copy(cache[self.place_of(j) : self.place_of(j + 1)], self.members[j])
+            copy(cache[self.start_of(j) : self.place_of(j + 1)], self.members[j])
 
     def has_moved_on(self, cache: Floats) -> bool:
         return cache[TICKET] == 0 or cache[TICKET] != self.latest[TICKET]
@@ -125,7 +125,7 @@ class Following(NamedTuple):
     def judge_members(self, cache: Floats, label: float, weight: float) -> None:
         if cache[TICKET] > 0:  # or else what they said was not kept
             for j in range(len(self.losses)):
-                said = cache[self.place_of(j) : self.place_of(j + 1)]
+                said = cache[self.start_of(j) : self.place_of(j + 1)]
                 self.losses[j] = weight * self.loss.cost(said, label)
             self.top.account(cache[WEIGHTS : len(self.latest)], cache[FELL_BACK] > 0, self.losses)
 
@@ -170,7 +170,7 @@ class Following(NamedTuple):
     def has_neighbours(self) -> bool:
         return self.has_curves() > 0 and not self.loss.loss.is_kinked()
 
-    def place_of(self, member: int) -> int:
+    def start_of(self, member: int) -> int:
         """Where in a cache its predictions start."""
         return len(self.latest) + member * len(self.predictions)
 
