@@ -203,6 +203,17 @@ def test_one_outlying_outcome_does_not_echo(delay):
     assert ratio_to_mean(x, y, slice(101, None), delay=delay) < max(1.1 * clean, 1.05)
 
 
+def test_late_outcomes_from_the_rise_of_a_wave_do_little_harm_after_its_peak():
+    """The experts run three rounds behind, so what they teach is wrong by the time it is known."""
+    rng = np.random.default_rng(19)
+    series, time = np.divmod(np.arange(160 * 30), 30)
+    late, y = (100 + 1000 * np.exp(-(((t - 12 - series % 7) / 5) ** 2)) for t in (time - 3, time))
+    x = late[:, None] * np.exp(0.2 * rng.normal(size=(len(y), 6)))
+    table = pl.DataFrame(x).with_columns(y=y, series=series, time=time)
+    audit = hannan.combine(table, "y", by="series", time="time", delay=4).audit()
+    assert audit.loss < 1.045 * audit.comparators["mean"].loss
+
+
 def seasonal_counts(seed):
     rng = np.random.default_rng(seed)
     level = 1 + 1000 * np.exp(-(((np.arange(156) % 52 - 26) / 4) ** 2))

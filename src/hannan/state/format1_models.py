@@ -10,6 +10,7 @@ from hannan.arrays import LARGEST, Floats
 from hannan.learners.kalman import kalman
 from hannan.reductions.auto.correction import CONTEXT_AT, ID_SIGNALS_AT, SIGNALS_AT, UNIT
 from hannan.reductions.auto.recipe import LONG, PRIOR_VARIANCE, Auto
+from hannan.reductions.auto.state import ROUNDS
 from hannan.reductions.following import RECIPES, STEADY
 
 _RENAMED = {
@@ -61,6 +62,8 @@ def _upgraded_default(rule: str, arrays: dict[str, np.ndarray]) -> Iterator[tupl
             yield path, _leads(array, arrays[path.replace("lead", "rate")])
         elif path.endswith("top/mixture/rule/seen"):
             yield path, array[..., [0, 0, 0]]
+        elif path.endswith("model/clock"):  # which did not count its rounds
+            yield path, np.insert(array, ROUNDS, 0.0, axis=-1)
         else:
             yield path.replace("/signals/", "/correction/signals/"), array
         if path.endswith("guard/latest"):
@@ -115,10 +118,10 @@ def upgrade_caches(rule: str, pooled: bool, caches: Floats) -> Floats:
     members, rows = _MEMBERS[rule], len(caches)
     top = np.column_stack([caches[:, 0], caches[:, _ENSEMBLES + 1], caches[:, 1]])
     weights = np.tile(Auto().member_prior(pooled), (rows, 1))
-    kept = [_MEDIANS, _MEDIANS + 1]
+    medians, kept = caches[:, _MEDIANS:_SIGNALS], []
     for first in range(_ENSEMBLES, _ENSEMBLES + (1 + pooled) * _PER_ENSEMBLE, _PER_ENSEMBLE):
         kept += [first + member for member in (*members, members[-1] + 1)]
     correction = np.zeros((rows, CONTEXT_AT))
     correction[:, :SIGNALS_AT] = caches[:, [1]]  # as if it had changed nothing
     correction[:, SIGNALS_AT:ID_SIGNALS_AT] = caches[:, _SIGNALS:_ENSEMBLES]
-    return np.hstack([top, weights, caches[:, kept], correction])
+    return np.hstack([top, weights, medians, np.zeros((rows, 1)), caches[:, kept], correction])

@@ -23,8 +23,13 @@ MEAN, MEDIAN, LEARNED = range(3)
 
 # In typical errors. What feeds later forecasts is capped here, so that one spike does not echo.
 _OUTLIER = 4.0
-# The first few outcomes mislead most. What was learned counts in full only after so many.
-_WARM_UP = 30.0
+# The first few outcomes mislead most. What was learned counts in full only after so many
+# independent ones.
+_WARM_UP = 20.0
+
+# A clock holds whether a round of feedback has ended, its rows, those of the one before, and the
+# count of rounds.
+ENDED, ROWS, ROWS_BEFORE, ROUNDS = range(4)
 
 
 @part
@@ -33,20 +38,21 @@ class AutoModel(NamedTuple):
     """The weights that are learned from one series, or from all the series of a pool."""
 
     ensemble: Ensemble
-    clock: Floats  # (3,) whether a round of feedback has ended; its rows; those of the one before
+    clock: Floats
 
     def begin_feedback(self) -> bool:
         """Memories fade by the round, and a round of feedback ends at the next forecast."""
-        new_round = self.clock[0] > 0
+        clock, new_round = self.clock, self.clock[ENDED] > 0
         if new_round:
-            self.clock[0], self.clock[1], self.clock[2] = 0.0, 0.0, self.clock[1]
+            clock[ENDED], clock[ROWS], clock[ROWS_BEFORE] = 0.0, 0.0, clock[ROWS]
+            clock[ROUNDS] += 1
             self.ensemble.age()
-        self.clock[1] += 1
+        clock[ROWS] += 1
         return new_round
 
-    def crowding(self) -> float:
-        """A round's n rows err together, so they count as about the square root of n."""
-        return math.sqrt(max(self.clock[1], self.clock[2]))
+    def crowding(self, rounds_waited: float) -> float:
+        """Rows that wait for their outcomes at the same time err together: n count as about √n."""
+        return math.sqrt(max(self.clock[ROWS], self.clock[ROWS_BEFORE]) * rounds_waited)
 
 
 @part
@@ -56,13 +62,13 @@ class AutoPool(NamedTuple):
 
     model: AutoModel
     correction: SharedCorrection
-    rows: Floats  # (1,) how many it has learned from
+    rows: Floats  # (1,) how many it has learned from, as if they were independent
 
 
 @part
 @saved("guard", "scale", "noise", "model", "correction", "top")
 class AutoState(NamedTuple):
-    """A cache holds the top's own, the row's two medians, each ensemble's, and the correction's."""
+    """A cache holds the top's, the two medians, the round, each ensemble's and the correction's."""
 
     models: int  # 2 if the pool's model joins the series' own
     corrects: bool
@@ -77,8 +83,11 @@ class AutoState(NamedTuple):
     def medians_at(self) -> int:
         return self.top.cache_size()
 
+    def round_at(self) -> int:
+        return self.medians_at() + 2
+
     def ensemble_at(self, model: int) -> int:
-        return self.medians_at() + 2 + model * self.model.ensemble.cache_size()
+        return self.round_at() + 1 + model * self.model.ensemble.cache_size()
 
     def correction_at(self) -> int:
         return self.ensemble_at(self.models)
@@ -94,9 +103,10 @@ class AutoState(NamedTuple):
         within, median, proposed = self.limits(stats), (lower + upper) / 2, 0.0
         for v in range(self.models):
             model, its_cache = pool.model if v else self.model, cache[self.ensemble_at(v) :]
-            model.clock[0] = 1.0
+            model.clock[ENDED] = 1.0
             proposed += model.ensemble.propose(tame, stats.mean, median, unit, within, its_cache)
         cache[MEAN], cache[MEDIAN] = stats.mean, median
+        cache[self.round_at()] = self.model.clock[ROUNDS]
         fallback, belief = MEAN, min(pool.rows[0] / _WARM_UP, 1.0)
         if belief == 0 or self.guard.trusts_zero(stats):
             fallback, belief = MEDIAN if self.guard.is_impartial() else MEAN, 0.0
@@ -145,7 +155,8 @@ class AutoState(NamedTuple):
         if math.isnan(stats.mean) or self.guard.is_wild(plain, outcome, usual):
             self.scale.add_error(_OUTLIER * usual)  # if this is the new normal, it is soon accepted
             return
-        pool.rows[0] += 1
+        waited = max(self.model.clock[ROUNDS] - cache[self.round_at()], 1.0)
+        pool.rows[0] += 1 / (pool.model if self.models > 1 else self.model).crowding(waited)
         # The experts' disagreement keeps the scales from vanishing while the forecast is exact.
         least = (stats.most - stats.least) / 100
         most = max(_OUTLIER * unit, stats.most - stats.least)
@@ -156,11 +167,11 @@ class AutoState(NamedTuple):
         feedback = ScaledFeedback(outcome, unit, self.noise, 1.0, variance)
         for v in range(self.models):
             model, importance = pool.model if v else self.model, self.noise.importance()
-            noise = variance * model.crowding()
+            noise = variance * model.crowding(waited)
             feedback = ScaledFeedback(outcome, unit, self.noise, importance if v else 1.0, noise)
             model.ensemble.review(tame, stats.mean, feedback, cache[self.ensemble_at(v) :])
         if self.corrects:
-            shared, own_noise = pool.correction, variance * self.model.crowding()
+            shared, own_noise = pool.correction, variance * self.model.crowding(waited)
             self.correction.remember(shared, clip(outcome, (plain - most, plain + most)), its_cache)
             self.correction.revise(shared, tame, feedback, own_noise, its_cache)
 
