@@ -50,6 +50,16 @@ def test_the_weights_and_the_correction_follow_the_context():
     assert_allclose(run.weights.select("a", "b").sum_horizontal(), 1, atol=1e-9)
 
 
+def test_a_rare_event_with_a_large_effect_is_soon_allowed_for():
+    rng, rows = np.random.default_rng(3), np.arange(4000)
+    event = rows % 20 == 7
+    y = rng.normal(size=4000) + 3 * event
+    table = pl.DataFrame(rng.normal(size=(4000, 4)) / 2)
+    table = table.with_columns(y=y, event=event, series=rows // 400)
+    forecast = hannan.combine(table, "y", by="series", context="event").forecast.to_numpy()
+    assert forecast[event & (rows % 400 > 100)].mean() > 2
+
+
 def test_useless_context_costs_little():
     table, rng = shops(2000), np.random.default_rng(1)
     noisy = table.with_columns(u=rng.normal(size=2000), v=rng.choice(list("abcde"), 2000))

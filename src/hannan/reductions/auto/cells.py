@@ -28,10 +28,12 @@ class Cells(NamedTuple):
     found: Ints  # scratch
     size: Ints  # (1,) scratch
 
-    def locate(self, traits: Floats, context: Floats) -> None:
-        """Put the row's `size` cells in `found`. `traits` are in standard deviations."""
+    def locate_traits(self, traits: Floats) -> None:
+        """With `locate_context`, put the row's `size` cells in `found`. Traits are standardised."""
         for j in range(TRAITS):
             self.found[1 + j] = 1 + j * _BINS + _bin(traits[j])
+
+    def locate_context(self, context: Floats) -> None:
         count = 1 + TRAITS
         for column in range(len(self.moments)):
             place = self.place_of(column, context[column])

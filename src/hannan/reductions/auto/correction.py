@@ -9,12 +9,13 @@ from hannan.losses.forecast import difference
 from hannan.reductions.auto.cells import TRAITS, Cells, add_to_moments, standardised
 from hannan.reductions.auto.ensemble import ScaledFeedback, clip
 from hannan.reductions.auto.local import LocalRidge
+from hannan.reductions.auto.offsets import Offsets
 from hannan.reductions.auto.signals import Signals
 from hannan.reductions.mixture import Mixture
 
 # A cache holds the forecasts of the series' two ridges and of the cells, their blend, the
-# ensemble's forecast, the signals of the series and of the row's id, the typical error, the
-# traits, and the context.
+# ensemble's forecast with the context's offsets, the signals of the series and of the row's id,
+# the typical error, the traits, and the context.
 BY_CELLS, BLEND, PLAIN, SIGNALS_AT = range(2, 6)
 LATEST_ERROR, ID_SIGNALS_AT, UNIT = SIGNALS_AT + 2, SIGNALS_AT + 4, SIGNALS_AT + 6
 TRAITS_AT = UNIT + 1
@@ -22,17 +23,18 @@ CONTEXT_AT = TRAITS_AT + TRAITS
 
 
 @part
-@saved("cells", "ridge", "combiner")
+@saved("cells", "offsets", "ridge", "combiner")
 class SharedCorrection(NamedTuple):
     """What all the series of a pool teach."""
 
     cells: Cells
+    offsets: Offsets
     ridge: LocalRidge
     combiner: Mixture
 
     def corrected(self, cache: Floats) -> float:
-        """For the row that the ridge describes."""
-        self.cells.locate(cache[TRAITS_AT:], cache[CONTEXT_AT:])
+        """For the row that the ridge describes, and whose context is located."""
+        self.cells.locate_traits(cache[TRAITS_AT:])
         return cache[PLAIN] + self.ridge.estimate_in(self.cells)
 
 
@@ -50,15 +52,17 @@ class Correction(NamedTuple):
         self, shared: SharedCorrection, row: Floats, noise: float, within: Any, cache: Floats
     ) -> float:
         """The blend, given the ensemble's forecast in the cache."""
+        shared.cells.locate_context(cache[CONTEXT_AT:])
+        cache[PLAIN] = clip(cache[PLAIN] + noise * shared.offsets.offset_in(shared.cells), within)
         plain, signals, place = cache[PLAIN], cache[SIGNALS_AT:UNIT], self.id_of(shared, cache)
         self.signals.read(plain, signals)
         cache[UNIT] = noise
         cache[ID_SIGNALS_AT] = cache[ID_SIGNALS_AT + 1] = 0.0
         if place >= 0:
             at(self.by_id, place).read(plain, cache[ID_SIGNALS_AT:])
-        shared.ridge.describe(cache[SIGNALS_AT:TRAITS_AT], row, plain)
+        shared.ridge.describe(signals, row, plain)
         spread, unit = 0.0, max(noise, 1e-200)
-        for deviation in shared.ridge.features[TRAITS_AT - SIGNALS_AT :]:
+        for deviation in shared.ridge.features[len(signals) :]:
             spread += deviation**2
         cache[TRAITS_AT] = standardised(self.levels, plain)
         cache[TRAITS_AT + 1] = 2 * math.log(max(math.sqrt(spread) / unit, 1e-9))
@@ -92,9 +96,12 @@ class Correction(NamedTuple):
             ridge = at(self.ridges, j)
             error = scale.surprise(plain + ridge.estimate(signals), outcome)
             ridge.correct(signals, error, own_noise)
-        shared.ridge.describe(cache[SIGNALS_AT:TRAITS_AT], row, plain)
+        shared.ridge.describe(signals, row, plain)
+        shared.cells.locate_context(cache[CONTEXT_AT:])
         error = scale.surprise(shared.corrected(cache), outcome)
         shared.ridge.correct_in(shared.cells, error, feedback.noise)
+        error = scale.surprise(cache[BLEND], outcome)
+        shared.offsets.refit_in(shared.cells, cache[UNIT], error, feedback.noise)
         shared.cells.enrol(cache[CONTEXT_AT:])
         shared.combiner.predict(cache[:BLEND], cache[:0])
         shared.combiner.study(cache[:BLEND], cache[BLEND], outcome, feedback.importance)

@@ -17,7 +17,7 @@ class LocalRidge(NamedTuple):
     """A sum of regressions, one for each of the row's cells, fitted together.
 
     It is a Kalman filter that keeps only the diagonal of its covariance, so it takes time in
-    proportion to the experts. Its features are the signals, a constant, and each expert's deviation
+    proportion to the experts. Its features are the signals and each expert's deviation
     from the ensemble, through which the weights come to depend on the cells.
     """
 

@@ -33,9 +33,9 @@ def _terms(
     own: AutoState, pool: AutoPool, cache: Floats, context: Sequence[str]
 ) -> Iterator[tuple[str, float]]:
     """Each term of the regressions that is not an expert's, as `emit_with` leaves them."""
-    shared, signals = pool.correction, cache[own.correction_at() :][SIGNALS_AT : UNIT + 1]
+    shared, cache = pool.correction, cache[own.correction_at() :]
+    signals, cells = cache[SIGNALS_AT:UNIT], shared.cells.found[: shared.cells.size[0]]
     trust = own.shares[LEARNED] * shared.combiner.scores
-    cells = shared.cells.found[: shared.cells.size[0]]
     by_cells = trust[BY_CELLS] * shared.ridge.coefficients[cells, : len(signals)] * signals
 
     moved = shared.ridge.shift_weights(
@@ -47,14 +47,15 @@ def _terms(
         yield "steady bias", (own.shares[LEARNED] - moved) / own.models * constant
 
     in_series = trust[:BY_CELLS] @ own.correction.ridges.coefficients
-    yield from zip(_SIGNALS, by_cells[:, :-1].sum(axis=0), strict=True)
-    yield from zip(_SIGNALS, in_series * signals[:-1], strict=True)
+    yield from zip(_SIGNALS, by_cells.sum(axis=0), strict=True)
+    yield from zip(_SIGNALS, in_series * signals, strict=True)
 
-    # Only the cells of the user's context, whose columns come last, have a constant.
+    # Only the cells of the user's context, whose columns come last, have an offset.
     first = len(shared.cells.starts) - 1 - len(context)
     columns = shared.cells.starts.searchsorted(cells, side="right") - 1 - first
-    for column, amount in zip(columns, by_cells[:, -1], strict=True):
+    for column, cell in zip(columns, cells, strict=True):
         if column >= 0:
+            amount = (own.shares[LEARNED] - moved) * cache[UNIT] * shared.offsets.offset_of(cell)
             yield f"context ({context[column]})", amount
 
 

@@ -22,6 +22,7 @@ from hannan.reductions.auto.correction import (
 from hannan.reductions.auto.ensemble import cautious_combiner, ensemble
 from hannan.reductions.auto.guard import guard
 from hannan.reductions.auto.local import local_ridge
+from hannan.reductions.auto.offsets import offsets
 from hannan.reductions.auto.reasons import reasons_of
 from hannan.reductions.auto.signals import signals
 from hannan.reductions.auto.state import AutoModel, AutoPool, AutoState
@@ -35,8 +36,7 @@ ALWAYS, LONG, SHORT = 1.0, 0.98, 0.8
 # A coefficient is expected to lie within about 0.3 of 0, which is a large share of one forecast.
 # A row has up to ten cells, whose coefficients add up and never fade.
 PRIOR_VARIANCE, CELL_VARIANCE = 0.1, 0.005
-# The user's context may be useless, so less is expected of it. Only its cells have an offset.
-CONTEXT_VARIANCE, OFFSET_VARIANCE = 0.0015, 0.02
+CONTEXT_VARIANCE = 0.0015  # the user's context may be useless, so less is expected of it
 
 NOISE_MEMORY = 0.95  # long enough not to forget a rare event, which is no outlier
 
@@ -95,12 +95,11 @@ class Auto(ContextRule):
             levels=np.zeros(3),
             ridges=stack([kalman(count, memory, PRIOR_VARIANCE) for memory in (ALWAYS, LONG)]),
         )
-        variances = np.full((len(kinds.keys) * self.corrects, count + 1 + experts), CELL_VARIANCE)
-        asked = kinds.starts[min(BUILT_IN_CONTEXT, len(rooms))]
+        variances = np.full((len(kinds.keys) * self.corrects, count + experts), CELL_VARIANCE)
+        asked = int(kinds.starts[min(BUILT_IN_CONTEXT, len(rooms))])
         variances[asked:] = CONTEXT_VARIANCE
-        variances[:asked, count], variances[asked:, count] = 0.0, OFFSET_VARIANCE
-        ridge = local_ridge(variances)
-        return own, SharedCorrection(kinds, ridge, cautious_combiner(loss, BLEND, self.boldness))
+        ridge, combiner = local_ridge(variances), cautious_combiner(loss, BLEND, self.boldness)
+        return own, SharedCorrection(kinds, offsets(len(kinds.keys), asked), ridge, combiner)
 
 
 @dataclass(frozen=True)
