@@ -13,7 +13,7 @@ from hannan.compiling.pricing import cells
 from hannan.compiling.saving import saved, saved_arrays
 from hannan.compiling.select import middle_two, runner_up
 from hannan.compiling.tiers import entry, on_compile, routine, tier, unchecked
-from hannan.compiling.trees import at, copy_into, leaves, stack
+from hannan.compiling.trees import at, copy_into, leaves, section, stack
 
 __all__ = [
     "Callback",
@@ -40,6 +40,7 @@ __all__ = [
     "runner_up",
     "saved",
     "saved_arrays",
+    "section",
     "stack",
     "tier",
     "unchecked",

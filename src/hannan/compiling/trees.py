@@ -40,6 +40,11 @@ def at[Part](stacked: Part, index: int) -> Part:
     return tuple.__new__(type(stacked), fields)
 
 
+def section[Part](stacked: Part, index: int) -> Part:
+    """As `at`, but it is still a stack, of one part."""
+    return _map(lambda leaf: leaf[index : index + 1], stacked)
+
+
 def copy_into[Part](larger: Part, smaller: Part) -> None:
     """Carry a part's state over to a fresh one of the same type with longer axes."""
     for new, old in zip(leaves(larger), leaves(smaller), strict=True):

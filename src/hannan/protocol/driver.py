@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain, pairwise
 from threading import Event, Lock
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from hannan.arrays import LARGEST, Floats, Ints, read_only, refuse_huge
 from hannan.compiling import cells, copy, entry, inline, leaves, prefetch
 from hannan.learners.base import Forecaster
+from hannan.protocol.crowds import Crowds, may_be_crowded
 from hannan.protocol.schedule import Schedule, longest_wait
 from hannan.threads import side_by_side
 
@@ -70,7 +72,13 @@ def drive(
             if start < uncompiled[0]:
                 take = _take_steps.uncompiled
                 stop = min(stop, start + _UNCOMPILED_STEPS, int(uncompiled[0]))
-            if not take(bank, *data, start, stop, *state):
+            take = partial(_on_data, take, data[1:], state[1:])
+            if may_be_crowded(bank, last - first):
+                crowds = Crowds(take, bank, *data, forecasts, caches)
+                is_taken = crowds.take_steps(start, stop, learned)
+            else:
+                is_taken = take(bank, schedule, start, stop, learned)
+            if not is_taken:
                 refuse_huge(rows)
             with counting:
                 done += stop - start
@@ -83,6 +91,17 @@ def drive(
     finally:
         over.set()
     return forecasts
+
+
+def _on_data(
+    take: Callable[..., bool],
+    data: tuple[Any, ...],
+    results: tuple[Any, ...],
+    bank: Any,
+    schedule: Schedule,
+    *steps: Any,
+) -> bool:
+    return take(bank, schedule, *data, *steps, *results)
 
 
 def _work_left(bank: Any, schedule: Schedule, step: int) -> int:

@@ -72,15 +72,18 @@ class Ensemble(NamedTuple):
             learner.study(
                 shown, cache[members] if is_combiner else forecast, outcome, feedback.importance
             )
-        for k in range(len(row)):
-            if self.places[k] == 0 and not math.isnan(row[k]):
-                self.placed[0] += 1
-                self.places[k] = self.placed[0]
+        self.place_experts(row)
         features = self.deviations[: self.deviate(row, mean, feedback.unit)]
         for j in range(len(self.ridges.memory)):
             ridge = at(self.ridges, j)
             error = feedback.scale.surprise(mean + ridge.estimate(features), outcome)
             ridge.correct(features, error, feedback.noise)
+
+    def place_experts(self, row: Floats) -> None:
+        for k in range(len(row) if self.placed[0] < len(row) else 0):
+            if self.places[k] == 0 and not math.isnan(row[k]):
+                self.placed[0] += 1
+                self.places[k] = self.placed[0]
 
     def age(self) -> None:
         for j in range(len(self.memories)):

@@ -62,7 +62,7 @@ class Auto(ContextRule):
     ) -> Joined:
         def model(prior: Floats) -> AutoModel:
             members = ensemble(loss, prior, self.mixtures, self.ridges, self.boldness)
-            return AutoModel(members, np.zeros(4))
+            return AutoModel(members, np.zeros(4), np.ones(1))
 
         correction, shared = self._corrections(loss, len(prior), rooms if self.corrects else ())
         own = AutoState(

@@ -39,6 +39,7 @@ class AutoModel(NamedTuple):
 
     ensemble: Ensemble
     clock: Floats
+    blocks: Floats  # (1,) how many rows each stands for; more than 1 only in a block's copy
 
     def begin_feedback(self) -> bool:
         """Memories fade by the round, and a round of feedback ends at the next forecast."""
@@ -52,7 +53,8 @@ class AutoModel(NamedTuple):
 
     def crowding(self, rounds_waited: float) -> float:
         """Rows that wait for their outcomes at the same time err together: n count as about √n."""
-        return math.sqrt(max(self.clock[ROWS], self.clock[ROWS_BEFORE]) * rounds_waited)
+        rows = max(self.clock[ROWS], self.clock[ROWS_BEFORE]) * rounds_waited
+        return math.sqrt(rows) / self.blocks[0]
 
 
 @part
