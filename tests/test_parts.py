@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from support import ROOT, SHARED, assert_alike, command, needs_shared, shops
 
 import hannan
-from hannan.engine.partitions import memory_limits, sources
+from hannan.engine.partitions import chunks, memory_limits, sources
 from hannan.engine.partitions.on_disk import OnDisk
 from hannan.tables.shuffle import partition_of
 
@@ -77,11 +77,19 @@ def test_a_series_larger_than_memory_runs_in_chunks(tmp_path, monkeypatch, count
     ours.report(tmp_path / "report.html")
 
 
-def test_a_series_larger_than_memory_must_be_in_order(tmp_path, monkeypatch):
+@pytest.mark.parametrize("order", ["unique_id", "a"])
+def test_a_pool_larger_than_memory_may_be_in_any_order(tmp_path, monkeypatch, order):
     monkeypatch.setattr(memory_limits, "memory_limit", lambda: 0)
-    shops(count=1, days=1200).reverse().write_parquet(tmp_path / "t.parquet")
-    with pytest.raises(hannan.InputError, match=r"row 188, column 'day'.*sort the table"):
-        hannan.combine(tmp_path / "t.parquet", "y", time="day", expert=["a", "b"], id="shop")
+    monkeypatch.setattr(chunks, "_CELLS_TO_A_CHUNK", 2000)
+    frame = shops(count=12).drop("region").rename({"shop": "unique_id", "day": "cutoff"})
+    frame = pl.concat(frame.with_columns(ds=pl.col("cutoff") + h) for h in (1, 2))
+    frame = frame.with_columns(y=(pl.col("ds") % 7).cast(float))
+    frame.sort(order).write_parquet(tmp_path / "t.parquet")
+    ours, whole = (hannan.combine(tmp_path / "t.parquet", parts=n) for n in (None, 1))
+    assert len(ours._results._files) > 2
+    assert_frame_equal(ours.to_frame(), whole.to_frame(), check_exact=True)
+    assert_frame_equal(ours.weights_frame(), whole.weights_frame())
+    assert ours.audit().loss == pytest.approx(whole.audit().loss)
 
 
 def test_quantiles_of_one_outcome_stay_together():

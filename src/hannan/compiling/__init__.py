@@ -13,7 +13,7 @@ from hannan.compiling.pricing import cells
 from hannan.compiling.saving import saved, saved_arrays
 from hannan.compiling.select import middle_two, runner_up
 from hannan.compiling.tiers import entry, on_compile, routine, tier, unchecked
-from hannan.compiling.trees import at, copy_into, leaves, section, stack
+from hannan.compiling.trees import at, copied, copy_into, leaves, prefetch_at, section, stack
 
 __all__ = [
     "Callback",
@@ -24,6 +24,7 @@ __all__ = [
     "cells",
     "clear",
     "compile_callback",
+    "copied",
     "copy",
     "copy_into",
     "dot",
@@ -36,6 +37,7 @@ __all__ = [
     "on_compile",
     "part",
     "prefetch",
+    "prefetch_at",
     "routine",
     "runner_up",
     "saved",

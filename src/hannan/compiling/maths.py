@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from hannan.compiling.linking import INLINED
@@ -50,26 +51,28 @@ def prefetch(row: Any) -> None:
     """Start loading a row that will be read soon."""
 
 
+def prefetch_bytes(builder: Any, address: Any, size: Any) -> None:
+    """Generate the code that does so, a cache line at a time."""
+    pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+    load = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+    for_reading, every_cache, as_data = number(0), number(3), number(1)
+    with cgutils.for_range_slice(builder, address, builder.add(address, size), size.type(64)) as at:
+        builder.call(load, [builder.inttoptr(at[0], pointer), for_reading, every_cache, as_data])
+
+
 @intrinsic
-def _prefetch(typing, address):  # type: ignore[no-untyped-def]
+def _prefetch(typing, address, size):  # type: ignore[no-untyped-def]
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
-        load = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        for_reading, every_cache, as_data = number(0), number(3), number(1)
-        builder.call(load, [builder.inttoptr(args[0], pointer), for_reading, every_cache, as_data])
+        prefetch_bytes(builder, *args)
         return context.get_dummy_value()
 
-    return types.none(types.uintp), generate
+    return types.none(types.uintp, types.uintp), generate
 
 
 @overload(prefetch, strict=False, jit_options=_INLINED)
 def _compiled_prefetch(row):  # type: ignore[no-untyped-def]
-    def each_cache_line(row: Any) -> None:
-        for offset in range(0, row.nbytes, 64):
-            _prefetch(row.ctypes.data + np.uintp(offset))
-
-    return each_cache_line
+    return lambda row: _prefetch(row.ctypes.data, row.nbytes)
 
 
 @intrinsic

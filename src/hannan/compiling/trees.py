@@ -9,6 +9,7 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from hannan.compiling.linking import INLINED
+from hannan.compiling.maths import prefetch_bytes
 
 
 def leaves(tree: Any) -> Iterator[Any]:
@@ -45,6 +46,15 @@ def section[Part](stacked: Part, index: int) -> Part:
     return _map(lambda leaf: leaf[index : index + 1], stacked)
 
 
+def copied[Part](part: Part) -> Part:
+    """A stack with its own memory. `deepcopy` takes ten times as long."""
+    return _map(np.copy, part)
+
+
+def prefetch_at(stacked: Any, index: int) -> None:
+    """Start loading one part of a stack. The processor cannot foresee so many arrays by itself."""
+
+
 def copy_into[Part](larger: Part, smaller: Part) -> None:
     """Carry a part's state over to a fresh one of the same type with longer axes."""
     for new, old in zip(leaves(larger), leaves(smaller), strict=True):
@@ -78,3 +88,27 @@ def _take(typing, stacked, index):  # type: ignore[no-untyped-def]
 @overload(at, jit_options=INLINED)
 def _compiled_at(stacked, index):  # type: ignore[no-untyped-def]
     return lambda stacked, index: _take(stacked, index)
+
+
+@intrinsic
+def _prefetch_leaves(typing, stacked, index):  # type: ignore[no-untyped-def]
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def visit(kind: Any, value: Any) -> None:
+            if isinstance(kind, types.BaseTuple):
+                for i, field in enumerate(kind):
+                    visit(field, builder.extract_value(value, i))
+            elif kind.ndim > 1:
+                array = context.make_array(kind)(context, builder, value)
+                size = builder.extract_value(array.strides, 0)
+                start = builder.ptrtoint(array.data, size.type)
+                prefetch_bytes(builder, builder.add(start, builder.mul(size, args[1])), size)
+
+        visit(stacked, args[0])
+        return context.get_dummy_value()
+
+    return types.none(stacked, types.uintp), generate
+
+
+@overload(prefetch_at, strict=False, jit_options=INLINED)
+def _compiled_prefetch_at(stacked, index):  # type: ignore[no-untyped-def]
+    return lambda stacked, index: _prefetch_leaves(stacked, index)

@@ -19,7 +19,7 @@ class Kalman(NamedTuple):
     memory: float
     prior_variance: float
     coefficients: Floats
-    covariance: Floats
+    covariance: Floats  # only its lower triangle is kept up
     gain: Floats  # scratch
 
     def estimate(self, features: Floats) -> float:
@@ -28,14 +28,19 @@ class Kalman(NamedTuple):
     def correct(self, features: Floats, error: float, noise: float) -> None:
         """Learn from a row whose target was `error` above the estimate, with this variance."""
         for i in range(len(features)):
-            self.gain[i] = dot(features, self.covariance[i])
+            line, feature = self.covariance[i], features[i]
+            total = line[i] * feature
+            for j in range(i):
+                total += line[j] * features[j]
+                self.gain[j] += line[j] * feature
+            self.gain[i] = total
         variance = noise + larger(dot(features, self.gain), 0.0)
         if variance < 1e-280:
             return
         for i in range(len(features)):
             step, line = self.gain[i] / variance, self.covariance[i]
             self.coefficients[i] += step * error
-            for j in range(len(features)):
+            for j in range(i + 1):
                 line[j] -= step * self.gain[j]
 
     def drift(self, features: int) -> None:
@@ -46,7 +51,7 @@ class Kalman(NamedTuple):
         for i in range(features):
             self.coefficients[i] *= self.memory
             line = self.covariance[i]
-            for j in range(features):
+            for j in range(i + 1):
                 line[j] *= kept
             line[i] += (1 - kept) * self.prior_variance
 

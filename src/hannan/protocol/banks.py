@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import at, leaves, part, stack
+from hannan.compiling import at, leaves, part, prefetch_at, stack
 from hannan.protocol.schedule import Schedule
 from hannan.protocol.spans import Span, spans
 from hannan.reductions.pooling import Joined
@@ -36,6 +36,7 @@ class Together(NamedTuple):
 
     def pick(self, series: int) -> Joined:
         place = series - self.first
+        prefetch_at(self.own, place + 1)
         return Joined(at(self.own, place), at(self.pools, self.pool_of[place]))
 
 

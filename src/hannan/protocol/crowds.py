@@ -5,7 +5,6 @@ that round's outcomes alone, so neither the threads nor later rows can change a 
 """
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import at, entry, section
+from hannan.compiling import at, copied, entry, section
 from hannan.protocol.banks import Together
 from hannan.protocol.schedule import Schedule
 from hannan.reductions.auto.blocks import add_up, announce, end_feedback, for_block
@@ -49,7 +48,9 @@ class Crowds:
         bank, schedule = self.bank, self.schedule
         for first, last in self._large_rounds(start, stop):
             held, end = schedule.due.searchsorted([first, first + 1])
-            if not self.take(bank, schedule._replace(due=schedule.due[:held]), start, first, learned):
+            if not self.take(
+                bank, schedule._replace(due=schedule.due[:held]), start, first, learned
+            ):
                 return False
             self._learn(schedule.feedback[learned[0] : end])
             learned[0], start = end, last
@@ -79,7 +80,7 @@ class Crowds:
         series = self._series(slice(first, last))
         cuts = first + series.searchsorted(series[np.arange(shares) * len(series) // shares])
         pool = self._pool_of(series[0])
-        work = [(self._with(deepcopy(pool)), *steps) for steps in pairwise([*cuts.tolist(), last])]
+        work = [(self._with(copied(pool)), *steps) for steps in pairwise([*cuts.tolist(), last])]
         done = list(side_by_side(lambda share: forecast(*share), work))
         end_feedback(pool, [bank.pools for bank, *_ in work])
         return all(done)

@@ -125,38 +125,55 @@ def _take_steps(
 ) -> bool:
     """Run the steps up to `stop`. False means that a row holds a number past the limit."""
     latest, forecast = -1, math.nan  # the step that the model's scratch arrays describe
-    while True:
-        pending = schedule.feedback_before(step, learned[0])
-        if pending < 0 and step == stop:
-            return True
-        now = pending if pending >= 0 else step
-        index, cache = schedule.row_of(now), caches[now & (len(caches) - 1)]
-        model, row = bank.pick(schedule.series_of(index)), rows[index]
-        if pending < 0 and len(detail.earlier) and detail.earlier[index] != math.inf:
-            forecasts[index], step = detail.earlier[index], step + 1
-            copy(cache, detail.caches[index])
-            continue
-        if pending < 0 and _is_huge(row):
-            return False
-        # Without a cache, a late outcome is set against what the model would say now. The model is
-        # then what it would be had the outcomes come at once, and stale errors cannot pile up.
-        if pending >= 0 and len(cache):
-            forecast = forecasts[index]
-        elif now != latest:
-            if len(detail.context):
-                copy(cache[len(cache) - detail.context.shape[1] :], detail.context[index])
-            forecast, latest = model.predict(row, cache), now
-        if pending >= 0:
-            _teach(model, row, forecast, outcomes[index] if len(outcomes) else 0.0, cache)
-            learned[0] += 1
-        else:
-            forecasts[index] = forecast
-            if len(detail.outputs):
-                model.emit(row, detail.outputs[index])
-            if len(detail.caches):
-                copy(detail.caches[index], cache)
-            step += 1
-            prefetch(rows[schedule.row_of(min(step + 4, stop - 1))])
+    pending = schedule.feedback_before(step, learned[0])
+    now = pending if pending >= 0 else step
+    while pending >= 0 or step < stop:
+        series = schedule.series_of(schedule.row_of(now))
+        model = bank.pick(series)  # which is slow, so it serves until the series changes
+        _prefetch_step(schedule, now + 2, rows, outcomes, forecasts)
+        while (pending >= 0 or step < stop) and schedule.series_of(schedule.row_of(now)) == series:
+            index, cache = schedule.row_of(now), caches[now & (len(caches) - 1)]
+            row = rows[index]
+            is_issued = pending < 0 < len(detail.earlier) and detail.earlier[index] != math.inf
+            if pending < 0 and not is_issued and _is_huge(row):
+                return False
+            # Without a cache, a late outcome is set against what the model would say now. The model
+            # is then what it would be had the outcomes come at once, so stale errors cannot pile up.
+            if pending >= 0 and len(cache):
+                forecast = forecasts[index]
+            elif now != latest and not is_issued:
+                if len(detail.context):
+                    copy(cache[len(cache) - detail.context.shape[1] :], detail.context[index])
+                forecast, latest = model.predict(row, cache), now
+            if pending >= 0:
+                _teach(model, row, forecast, outcomes[index] if len(outcomes) else 0.0, cache)
+                learned[0] += 1
+            elif is_issued:
+                forecasts[index], step = detail.earlier[index], step + 1
+                copy(cache, detail.caches[index])
+            else:
+                forecasts[index] = forecast
+                if len(detail.outputs):
+                    model.emit(row, detail.outputs[index])
+                if len(detail.caches):
+                    copy(detail.caches[index], cache)
+                step += 1
+                prefetch(rows[schedule.row_of(min(step + 4, stop - 1))])
+            pending = schedule.feedback_before(step, learned[0])
+            now = pending if pending >= 0 else step
+    return True
+
+
+@inline
+def _prefetch_step(
+    schedule: Schedule, step: int, rows: Floats, outcomes: Floats, forecasts: Floats
+) -> None:
+    """A pool goes from series to series, whose rows may lie far apart."""
+    index = schedule.row_of(min(step, schedule.rows - 1))
+    prefetch(rows[index])
+    prefetch(schedule.series[index : index + 1])
+    prefetch(outcomes[index : index + 1])
+    prefetch(forecasts[index : index + 1])
 
 
 @entry

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hannan.engine.partitions.chunks import whole_rounds
+from hannan.engine.partitions.chunks import chunks_of
 from hannan.engine.partitions.memory_limits import fits_in_memory
 from hannan.engine.partitions.plan import Ahead, Done, Plan, Shuffled
 from hannan.engine.partitions.reading import cells_of
@@ -160,10 +160,9 @@ def _run_chunks(
 ) -> tuple[Done, State | None]:
     """Run a series or pool as a daily job would be run. Its audit is the job's record."""
     visit = plan.saved.visit if plan.saved else Visit(Job(window=1), allow_jump=True)
-    pieces = (read_shuffled([file], partition) for file in plan.files("slice", plan.filled))
     state, overviews, names = start, list[Overview](), list[str]()
     health, has_offset = Health(), False
-    for cells in whole_rounds(plan.reading, (piece for piece in pieces if piece is not None)):
+    for cells in chunks_of(plan.reading, plan.files("slice", plan.filled), partition):
         place = partition, len(names)
         results, state = _step(plan, ahead, place, cells, visit, state)
         overviews, names = [*overviews, results.overview], [*names, str(place)]

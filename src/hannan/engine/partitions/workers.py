@@ -35,7 +35,8 @@ class Dask:
     def map(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
         import dask
 
-        delayed = dask.delayed(partial(_on_worker, task), name="hannan", traverse=False)
+        each = partial(_on_worker, task, len(items) == 1)
+        delayed = dask.delayed(each, name="hannan", traverse=False)
         calls = [delayed(item, pure=False) for item in items]
         for result in self._on_cluster(calls) if self.scheduler else dask.compute(*calls):
             if isinstance(result, InputError):
@@ -79,10 +80,10 @@ class Dask:
 Workers = Threads | Dask
 
 
-def _on_worker(task: Callable[[Any], Any], item: Any) -> Any:
-    """Dask runs a task on every core already. Bad input is a result, and not a failure to log."""
+def _on_worker(task: Callable[[Any], Any], is_alone: bool, item: Any) -> Any:
+    """Dask fills the cores, given enough tasks. Bad input is a result, and not a failure to log."""
     try:
-        with threads_limited_to(1):
+        with nullcontext() if is_alone else threads_limited_to(1):
             return task(item)
     except InputError as problem:
         return problem

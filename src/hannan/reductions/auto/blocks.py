@@ -7,12 +7,11 @@ round, a plain sum would overshoot m times, and the average cannot.
 
 import math
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 
 import numpy as np
 
 from hannan.arrays import Floats
-from hannan.compiling import inline
+from hannan.compiling import copied, inline
 from hannan.learners.mlewa import MLEWAState
 from hannan.reductions.auto.state import ENDED, ROWS, ROWS_BEFORE, AutoPool
 
@@ -28,7 +27,7 @@ def announce(pool: AutoPool, row: Floats, cache: Floats) -> None:
 
 def for_block(pool: AutoPool, blocks: int) -> AutoPool:
     """A copy to learn in, once all of a round's rows have been announced. Both are stacks of one."""
-    pool = deepcopy(pool)
+    pool = copied(pool)
     pool.model.blocks[0], clock = blocks, pool.model.clock[0]
     clock[ROWS], clock[ROWS_BEFORE] = 0.0, max(clock[ROWS], clock[ROWS_BEFORE])
     for rule in _rules(pool):  # with a share of the past, new regrets count for more

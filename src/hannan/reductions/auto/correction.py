@@ -7,7 +7,7 @@ from hannan.arrays import Floats
 from hannan.compiling import at, part, saved
 from hannan.losses.forecast import difference
 from hannan.reductions.auto.cells import TRAITS, Cells, add_to_moments, standardised
-from hannan.reductions.auto.ensemble import ScaledFeedback, clip
+from hannan.reductions.auto.ensemble import ScaledFeedback, clip, judge
 from hannan.reductions.auto.local import LocalRidge
 from hannan.reductions.auto.offsets import Offsets
 from hannan.reductions.auto.signals import Signals
@@ -103,8 +103,7 @@ class Correction(NamedTuple):
         error = scale.surprise(cache[BLEND], outcome)
         shared.offsets.refit_in(shared.cells, cache[UNIT], error, feedback.noise)
         shared.cells.enrol(cache[CONTEXT_AT:])
-        shared.combiner.predict(cache[:BLEND], cache[:0])
-        shared.combiner.study(cache[:BLEND], cache[BLEND], outcome, feedback.importance)
+        judge(shared.combiner, cache[:BLEND], cache[BLEND], feedback)
 
     def age(self) -> None:
         self.signals.age()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import at, inline, part, saved, stack
+from hannan.compiling import at, copy, inline, part, saved, stack
 from hannan.learners.kalman import kalman
 from hannan.learners.mlewa import MLEWA, mlewa
 from hannan.losses.forecast import ForecastLoss, difference
@@ -64,14 +64,10 @@ class Ensemble(NamedTuple):
     def review(self, row: Floats, mean: float, feedback: ScaledFeedback, cache: Floats) -> None:
         """The members try the row again, but the combiner judges what they said at the time."""
         outcome, members = feedback.outcome, len(self.combiner.prior)
-        for j in range(len(self.memories) + 1):
-            is_combiner = j == len(self.memories)
-            learner = self.combiner if is_combiner else at(self.mixtures, j)
-            shown = cache[:members] if is_combiner else row
-            forecast = learner.predict(shown, cache[:0])
-            learner.study(
-                shown, cache[members] if is_combiner else forecast, outcome, feedback.importance
-            )
+        for j in range(len(self.memories)):
+            learner = at(self.mixtures, j)
+            learner.study(row, learner.predict(row, cache[:0]), outcome, feedback.importance)
+        judge(self.combiner, cache[:members], cache[members], feedback)
         self.place_experts(row)
         features = self.deviations[: self.deviate(row, mean, feedback.unit)]
         for j in range(len(self.ridges.memory)):
@@ -122,6 +118,13 @@ class Ensemble(NamedTuple):
 @inline
 def clip(value: float, within: tuple[float, float]) -> float:
     return min(max(value, within[0]), within[1])
+
+
+@inline
+def judge(combiner: Mixture, members: Floats, forecast: float, feedback: ScaledFeedback) -> None:
+    """Its members are always there, so it need not weigh them again to learn."""
+    copy(combiner.present, combiner.prior)
+    combiner.study(members, forecast, feedback.outcome, feedback.importance)
 
 
 def cautious_combiner(loss: ForecastLoss, members: int, boldness: float) -> Mixture:
