@@ -1,7 +1,7 @@
 """Many series, many cores, and a table larger than memory.
 
-Usage: python benchmarks/scale.py [series] [cores] [summary] [larger_than_memory] [one_long_series]
-The last two are left out by default: each needs 30 GB of disk.
+Usage: python benchmarks/scale.py [series] [cores] [pool] [summary] [larger_than_memory]
+[one_long_series]. The last two are left out by default: each needs 30 GB of disk.
 """
 
 import os
@@ -42,6 +42,15 @@ def cores():
         taken[count] = seconds(work, 3)
     del os.environ["HANNAN_THREADS"]
     show("two cores, 20,000 series x 100 x 10, auto", taken["2"] / taken["1"], "one core", 1 / 1.7)
+
+
+def pool():
+    table = panel(20_000, 50)
+    apart, pooled = (
+        seconds(partial(forecast, table, "y", time="day", **{role: "item"}), 3)
+        for role in ("by", "pool")
+    )
+    show("a pool of 20,000 series x 50 x 10, auto", pooled / apart, "the same series apart", 1.5)
 
 
 def summary():
@@ -98,7 +107,7 @@ def one_long_series(files=100, rows=1_000_000):
 
 
 def main(*names):
-    for name in names or ["series", "cores", "summary"]:
+    for name in names or ["series", "cores", "pool", "summary"]:
         globals()[name]()
 
 

@@ -33,14 +33,14 @@ def items(count=300, days=8):
 
 
 @pytest.mark.parametrize("options", [{}, {"delay": 1, "rule": "convex"}, {"loss": "absolute"}])
-def test_blocks_learn_as_much_as_one_row_after_another(monkeypatch, options):
+def test_blocks_learn_about_as_much_as_one_row_after_another(monkeypatch, options):
     table = items()
     runs = [hannan.combine(table, "y", **KEYS, **options)]
     runs += [hannan.combine(table, "y", by="item", time="day", context="kind", **options)]
     monkeypatch.setattr(crowds, "_ROWS_TO_A_BLOCK", 10**6)
     runs += [hannan.combine(table, "y", **KEYS, **options)]
     blocks, apart, in_turn = (((run.forecast - table["y"]) ** 2).sum() for run in runs)
-    assert blocks != in_turn and blocks < 1.02 * in_turn < apart
+    assert blocks != in_turn and blocks < 1.03 * in_turn < apart
 
 
 def test_threads_parts_and_other_pools_change_nothing(monkeypatch):

@@ -138,7 +138,7 @@ def _take_steps(
             if pending < 0 and not is_issued and _is_huge(row):
                 return False
             # Without a cache, a late outcome is set against what the model would say now. The model
-            # is then what it would be had the outcomes come at once, so stale errors cannot pile up.
+            # is then what it would be had the outcomes come at once: stale errors cannot pile up.
             if pending >= 0 and len(cache):
                 forecast = forecasts[index]
             elif now != latest and not is_issued:

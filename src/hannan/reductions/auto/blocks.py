@@ -26,7 +26,7 @@ def announce(pool: AutoPool, row: Floats, cache: Floats) -> None:
 
 
 def for_block(pool: AutoPool, blocks: int) -> AutoPool:
-    """A copy to learn in, once all of a round's rows have been announced. Both are stacks of one."""
+    """A copy to learn in, once a round's rows have been announced. Both are stacks of one."""
     pool = copied(pool)
     pool.model.blocks[0], clock = blocks, pool.model.clock[0]
     clock[ROWS], clock[ROWS_BEFORE] = 0.0, max(clock[ROWS], clock[ROWS_BEFORE])
