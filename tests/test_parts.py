@@ -77,14 +77,31 @@ def test_a_series_larger_than_memory_runs_in_chunks(tmp_path, monkeypatch, count
     ours.report(tmp_path / "report.html")
 
 
-@pytest.mark.parametrize("order", ["unique_id", "a"])
-def test_a_pool_larger_than_memory_may_be_in_any_order(tmp_path, monkeypatch, order):
-    monkeypatch.setattr(memory_limits, "memory_limit", lambda: 0)
-    monkeypatch.setattr(chunks, "_CELLS_TO_A_CHUNK", 2000)
+def nixtla_frame():
     frame = shops(count=12).drop("region").rename({"shop": "unique_id", "day": "cutoff"})
     frame = pl.concat(frame.with_columns(ds=pl.col("cutoff") + h) for h in (1, 2))
-    frame = frame.with_columns(y=(pl.col("ds") % 7).cast(float))
-    frame.sort(order).write_parquet(tmp_path / "t.parquet")
+    return frame.with_columns(y=(pl.col("ds") % 7).cast(float))
+
+
+def test_a_nixtla_frame_is_not_pooled_if_no_round_of_it_fits(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory_limits, "memory_limit", lambda: 0)
+    nixtla_frame().write_parquet(file := tmp_path / "t.parquet")
+    ours, apart = hannan.combine(file), hannan.combine(file, by="unique_id", parts=1)
+    assert ours._results.plan.partitions > 1 and "were not pooled" in ours.summary()
+    assert_frame_equal(ours.to_frame(), apart.to_frame(), check_exact=True)
+    last = nixtla_frame().filter(cutoff=39).drop("y")
+    future = last.with_columns(pl.col("cutoff", "ds") + 1)
+    assert_frame_equal(ours.predict(future), apart.predict(future))
+    asked = (hannan.combine(file, pool="unique_id", parts=n).forecast for n in (None, 1))
+    assert next(asked).equals(next(asked))
+
+
+@pytest.mark.parametrize("order", ["unique_id", "a"])
+def test_a_pool_larger_than_memory_may_be_in_any_order(tmp_path, monkeypatch, order):
+    monkeypatch.setattr(memory_limits, "memory_limit", lambda: 10_000)
+    monkeypatch.setattr(memory_limits, "bytes_in_chunks", lambda _: 100)
+    monkeypatch.setattr(chunks, "_CELLS_TO_A_CHUNK", 2000)
+    nixtla_frame().sort(order).write_parquet(tmp_path / "t.parquet")
     ours, whole = (hannan.combine(tmp_path / "t.parquet", parts=n) for n in (None, 1))
     assert len(ours._results._files) > 2
     assert_frame_equal(ours.to_frame(), whole.to_frame(), check_exact=True)

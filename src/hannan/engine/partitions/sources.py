@@ -13,10 +13,10 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.engine.inputs import Inputs
-from hannan.engine.opening import notation_of
+from hannan.engine.opening import as_names, notation_of
 from hannan.engine.partitions import memory_limits
 from hannan.engine.partitions.plan import with_rows
-from hannan.engine.partitions.reading import Reading, probe
+from hannan.engine.partitions.reading import Reading, Survey, probe
 from hannan.engine.partitions.workers import Dask, Threads, Workers
 from hannan.engine.request import Request
 from hannan.engine.visiting import Keeping
@@ -57,6 +57,7 @@ class Sample(NamedTuple):
     names: Sequence[Hashable]
     settings: dict[str, Any]  # if there is a state
     state_bytes: int  # of one series
+    bytes_in_chunks: int = 0  # of one series of a pool
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,9 @@ def source_of(
         source = _from_memory(inputs, sample, request)
 
     cells = int(source.bounds[-1]) * len(source.reading.columns)
+    may_part = not (request.pool or (job and job.settings))
+    if may_part and source.sample.bytes_in_chunks and not _can_hold_pool(source, cells):
+        return _apart(request, source.reading.request.pool, data, scale, keeping)
     if not source.reading.partition_keys:  # one series or pool
         in_chunks = isinstance(source.sample.task, Weighing) and not memory_limits.fits_in_memory(
             cells
@@ -122,6 +126,25 @@ def source_of(
     return replace(source, partitions=max(1 << (int(wanted) - 1).bit_length(), saved))
 
 
+def _can_hold_pool(source: Source, cells: int) -> bool:
+    if memory_limits.can_hold_pool(cells, cells * source.sample.bytes_in_chunks):
+        return True  # however many series there are
+    series = source.series or _series_in(_surveys(source))
+    return memory_limits.can_hold_pool(cells, series * source.sample.bytes_in_chunks)
+
+
+def _apart(
+    request: Request, keys: Sequence[str], data: Any, scale: Scale, keeping: Keeping | None
+) -> Source | Inputs:
+    """Without the pool that the layout offers, which this machine has no room for."""
+    by = [*as_names(request.options.get("by")), *keys]
+    source = source_of(replace(request, options=request.options | {"by": by}), data, scale, keeping)
+    if isinstance(source, Inputs):
+        return source
+    note = "The series were not pooled, because one round of them all would not fit in memory."
+    return replace(source, reading=replace(source.reading, notes=[*source.reading.notes, note]))
+
+
 def _sample(inputs: Inputs, job: Job | None) -> Sample:
     if job is None or inputs.panel is None:
         return Sample(inputs.task, inputs.batch.names, {}, 0)
@@ -132,7 +155,17 @@ def _sample(inputs: Inputs, job: Job | None) -> Sample:
 
 def _probe(reading: Reading, job: Job | None, piece: Any, first: int = 0) -> tuple[Reading, Sample]:
     reading, inputs = probe(reading, job, piece, first)
-    return reading, _sample(inputs, job)
+    in_chunks = 0 if inputs.batch.pools is None else memory_limits.bytes_in_chunks(inputs)
+    return reading, _sample(inputs, job)._replace(bytes_in_chunks=in_chunks)
+
+
+def _surveys(source: Source) -> list[Survey]:
+    slices = [source.slices[j] for j in with_rows(source.bounds)]
+    return list(source.readers.map(source.reading.survey, slices))
+
+
+def _series_in(surveys: Sequence[Survey]) -> int:
+    return len(np.unique(np.concatenate([each.series for each in surveys])))
 
 
 def _surveyed(source: Source, job: Job | None) -> Source:
@@ -140,13 +173,8 @@ def _surveyed(source: Source, job: Job | None) -> Source:
     reading, sample = source.reading, source.sample
     if not (job or reading.undecided or reading.request.needs_labels):
         return source
-    surveys = list(
-        source.readers.map(reading.survey, [source.slices[j] for j in with_rows(source.bounds)])
-    )
-    reading, series = (
-        reading.surveyed(surveys),
-        len(np.unique(np.concatenate([s.series for s in surveys]))),
-    )
+    surveys = _surveys(source)
+    reading, series = reading.surveyed(surveys), _series_in(surveys)
     task = reading.request.with_its_labels(sample.task)
     names = [name for name in sample.names if name not in reading.skipped]
     settings = sample.settings and sample.settings | task.settings() | {
@@ -156,7 +184,7 @@ def _surveyed(source: Source, job: Job | None) -> Source:
         source,
         reading=reading,
         series=series,
-        sample=Sample(task, names, settings, sample.state_bytes),
+        sample=sample._replace(task=task, names=names, settings=settings),
     )
 
 
