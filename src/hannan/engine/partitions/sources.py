@@ -57,7 +57,7 @@ class Sample(NamedTuple):
     names: Sequence[Hashable]
     settings: dict[str, Any]  # if there is a state
     state_bytes: int  # of one series
-    bytes_in_chunks: int = 0  # of one series of a pool
+    bytes_in_chunks: int = 0  # of one series, in a pool that nobody asked for and no job has begun
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,7 @@ def source_of(
         source = _from_memory(inputs, sample, request)
 
     cells = int(source.bounds[-1]) * len(source.reading.columns)
-    may_part = not (request.pool or (job and job.settings))
-    if may_part and source.sample.bytes_in_chunks and not _can_hold_pool(source, cells):
+    if source.sample.bytes_in_chunks and not _can_hold_pool(source, cells):
         return _apart(request, source.reading.request.pool, data, scale, keeping)
     if not source.reading.partition_keys:  # one series or pool
         in_chunks = isinstance(source.sample.task, Weighing) and not memory_limits.fits_in_memory(
@@ -154,9 +153,10 @@ def _sample(inputs: Inputs, job: Job | None) -> Sample:
 
 
 def _probe(reading: Reading, job: Job | None, piece: Any, first: int = 0) -> tuple[Reading, Sample]:
-    reading, inputs = probe(reading, job, piece, first)
-    in_chunks = 0 if inputs.batch.pools is None else memory_limits.bytes_in_chunks(inputs)
-    return reading, _sample(inputs, job)._replace(bytes_in_chunks=in_chunks)
+    settled, inputs = probe(reading, job, piece, first)
+    may_part = inputs.pool and not reading.request.pool and not (job and job.settings)
+    in_chunks = memory_limits.bytes_in_chunks(inputs) if may_part else 0
+    return settled, _sample(inputs, job)._replace(bytes_in_chunks=in_chunks)
 
 
 def _surveys(source: Source) -> list[Survey]:

@@ -7,12 +7,12 @@ round, a plain sum would overshoot m times, and the average cannot.
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from hannan.arrays import Floats
 from hannan.compiling import copied, inline
-from hannan.learners.mlewa import MLEWAState
 from hannan.reductions.auto.state import ENDED, ROWS, ROWS_BEFORE, AutoPool
 
 
@@ -33,7 +33,7 @@ def for_block(pool: AutoPool, blocks: int) -> AutoPool:
     for rule in _rules(pool):  # with a share of the past, new regrets count for more
         rule.regret[:] /= blocks
         rule.squares[:] /= blocks
-        rule.boldness[:] *= math.sqrt(blocks)  # type: ignore[index]
+        rule.boldness[:] *= math.sqrt(blocks)
     return pool
 
 
@@ -60,7 +60,8 @@ def _estimates(pool: AutoPool) -> Iterator[Floats]:
     yield from (shared.offsets.sums, shared.offsets.precisions)
 
 
-def _rules(pool: AutoPool) -> list[MLEWAState]:
+def _rules(pool: AutoPool) -> list[Any]:
+    """The states of `mlewa`."""
     ensemble = pool.model.ensemble
     mixtures = ensemble.mixtures, ensemble.combiner, pool.correction.combiner
     return [mixture.rule for mixture in mixtures]
