@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from support import forecast_table, forecasts_and_outcomes
+from support import shops as panel_of_shops
 
 import hannan
 from hannan.errors import InputError
@@ -160,3 +162,38 @@ def test_a_job_that_began_without_a_pool_goes_on_so(tmp_path):
     hannan.combine(table.filter(early), by="unique_id", state=state)
     found = hannan.combine(table.filter(~early), state=state).forecast
     assert_allclose(found, apart.filter(~early), rtol=1e-9)
+
+
+@pytest.mark.parametrize("options", [{}, {"round": "day"}, {"by": "k", "parts": 2}])
+def test_the_calendar_is_that_of_the_rows_own_clock(options):
+    """Across the change of clocks in spring, whether the zone is a type or an offset in text."""
+    hours = pl.datetime_range(
+        pl.datetime(2024, 3, 27),
+        pl.datetime(2024, 4, 4),
+        "3h",
+        time_zone="Europe/Berlin",
+        eager=True,
+    )
+    x, y = forecasts_and_outcomes(3, rows=len(hours), experts=3)
+    forms = hours.dt.replace_time_zone(None), hours, hours.dt.strftime("%FT%T%:z")
+    keys = {"k": 1} if "by" in options else {}
+    wall, *zoned = (
+        hannan.combine(forecast_table(x, y, t=form, **keys), "y", **options).forecast
+        for form in forms
+    )
+    assert_allclose(*zoned)
+    if "round" not in options:  # whose rows are told apart by the hours since its start
+        assert_allclose(zoned[0], wall)
+
+
+def test_a_nixtla_frame_whose_id_has_another_name_is_read_alike():
+    frame = (
+        panel_of_shops(count=6)
+        .drop("region")
+        .rename({"day": "cutoff"})
+        .with_columns(ds=pl.col("cutoff") + 1)
+    )
+    usual = hannan.combine(frame.rename({"shop": "unique_id"}))
+    assert_allclose(hannan.combine(frame, by="shop").forecast, usual.forecast)
+    apart = hannan.combine(frame.rename({"shop": "unique_id"}), by="unique_id")
+    assert_allclose(hannan.combine(frame, by="shop", known_at="ds").forecast, apart.forecast)

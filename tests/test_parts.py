@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 from support import ROOT, SHARED, assert_alike, command, needs_shared, shops
 
 import hannan
+from hannan.engine import request
 from hannan.engine.partitions import chunks, memory_limits, sources
 from hannan.engine.partitions.on_disk import OnDisk
 from hannan.tables.shuffle import partition_of
@@ -83,11 +84,13 @@ def nixtla_frame():
     return frame.with_columns(y=(pl.col("ds") % 7).cast(float))
 
 
-def test_a_nixtla_frame_is_not_pooled_if_no_round_of_it_fits(tmp_path, monkeypatch):
-    monkeypatch.setattr(memory_limits, "memory_limit", lambda: 0)
+def test_a_nixtla_frame_is_not_pooled_past_a_fixed_number_of_series(tmp_path, monkeypatch):
+    for module in request, sources:
+        monkeypatch.setattr(module, "MOST_POOLED_UNASKED", 11)
     nixtla_frame().write_parquet(file := tmp_path / "t.parquet")
     ours, apart = hannan.combine(file), hannan.combine(file, by="unique_id", parts=1)
-    assert ours._results.plan.partitions > 1 and "were not pooled" in ours.summary()
+    assert ours._results.plan.partitions > 1 and "too many series to pool" in ours.summary()
+    assert hannan.combine(nixtla_frame()).forecast.equals(apart.forecast)
     assert_frame_equal(ours.to_frame(), apart.to_frame(), check_exact=True)
     last = nixtla_frame().filter(cutoff=39).drop("y")
     future = last.with_columns(pl.col("cutoff", "ds") + 1)
@@ -99,7 +102,6 @@ def test_a_nixtla_frame_is_not_pooled_if_no_round_of_it_fits(tmp_path, monkeypat
 @pytest.mark.parametrize("order", ["unique_id", "a"])
 def test_a_pool_larger_than_memory_may_be_in_any_order(tmp_path, monkeypatch, order):
     monkeypatch.setattr(memory_limits, "memory_limit", lambda: 10_000)
-    monkeypatch.setattr(memory_limits, "bytes_in_chunks", lambda _: 100)
     monkeypatch.setattr(chunks, "_CELLS_TO_A_CHUNK", 2000)
     nixtla_frame().sort(order).write_parquet(tmp_path / "t.parquet")
     ours, whole = (hannan.combine(tmp_path / "t.parquet", parts=n) for n in (None, 1))

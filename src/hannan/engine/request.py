@@ -29,6 +29,10 @@ from hannan.tasks.batch import Batch
 from hannan.tasks.sums import Sums
 from hannan.tasks.task import Task
 
+# A pool's round must fit in memory. The limit is fixed, so that no forecast depends on the machine.
+MOST_POOLED_UNASKED = 20_000
+NOT_POOLED = "There are too many series to pool them unasked; --pool insists."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request(ABC):
@@ -128,7 +132,7 @@ class ExpertRequest(Request):
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
         given, table = table, with_awaited_outcomes(table, roles, job)
         lacks_target = table is not given
-        table, request = _with_unneeded_context(table, roles, job), self._pooling(roles.alike, job)
+        table, request = self._pooling(_with_unneeded_context(table, roles, job), roles.alike, job)
         table, roles = self.prepared(table, roles)
         # A table of outcomes alone has no models, even where the tables of forecasts are long.
         if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
@@ -203,12 +207,15 @@ class ExpertRequest(Request):
             columns,
         )
 
-    def _pooling(self, alike: Sequence[str], job: Job | None) -> Self:
+    def _pooling(self, table: Table, alike: Sequence[str], job: Job | None) -> tuple[Table, Self]:
         """Pool as the layout offers, unless the user chose, or the job began without a pool."""
-        began_apart = job is not None and job.settings.get("pool") == []
-        if self.pool or began_apart or not self.reads_context:
-            return self
-        return replace(self, pool=alike)
+        began_with = job.settings.get("pool") if job else None
+        if self.pool or began_with == [] or not (alike and self.reads_context):
+            return table, self
+        keys = table.cells[[table.column(name) for name in alike]]
+        if began_with is None and keys.n_unique() > MOST_POOLED_UNASKED:
+            return replace(table, notes=[*table.notes, NOT_POOLED]), self
+        return table, replace(self, pool=alike)
 
     @property
     def has_intervals(self) -> bool:

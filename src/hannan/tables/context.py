@@ -6,6 +6,7 @@ import polars as pl
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
 from hannan.names import loose_name
+from hannan.tables.dates import zone_offsets
 from hannan.tables.experts import is_prose
 from hannan.tables.keys import number_keys
 from hannan.tables.panel import Panel
@@ -24,7 +25,7 @@ def read_context(table: Table, panel: Panel) -> Context:
     if panel.time is not None and panel.id_keys is not None:
         context[:, 0] = _ids(panel, panel.time)
     if panel.time is not None and "dates" in panel.clock:
-        context[:, 1:4] = _calendar(_microseconds(panel, panel.time))
+        context[:, 1:4] = _calendar(_wall_clock(table, panel, _microseconds(panel, panel.time)))
     names = sorted(roles.context, key=loose_name)
     for k, name in enumerate(names, context.shape[1] - len(names)):
         column = _column(table, name)
@@ -80,6 +81,22 @@ def _in_usual_steps(lead: Ints) -> Ints:
     months, days = ((lead + step // 2) // step * step for step in (_MONTH, _DAY))
     is_months = (months > 0) & (np.abs(lead - months) < 3 * _DAY)
     return np.where(is_months & (np.abs(lead - days) <= _HOUR), months, lead)
+
+
+def _wall_clock(table: Table, panel: Panel, time: Ints) -> Ints:
+    """Zoned times as their own clocks show them, since that is what people keep to."""
+    if "zoned" not in panel.clock:
+        return time
+    name = str(panel.time_column)
+    if not is_text(table.cells[name]):
+        moments = pl.from_epoch(pl.Series(time), "us").dt.replace_time_zone("UTC")
+        zone = getattr(table.cells[name].dtype, "time_zone", None) or "UTC"
+        return moments.dt.convert_time_zone(zone).dt.replace_time_zone(None).dt.epoch().to_numpy()
+    offsets = zone_offsets(table.text(name), table.notation.date_order).dt.total_microseconds()
+    rows = pl.DataFrame({"offset": offsets, "moment": panel.keys[name], "time": time})
+    if panel.roles.round:  # one in which the clocks change starts by its first row's
+        rows = rows.with_columns(pl.col("offset").sort_by("moment").first().over("time"))
+    return time + rows["offset"].to_numpy()
 
 
 def _calendar(time: Ints) -> Floats:

@@ -53,6 +53,8 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
     def spare(name: str | None) -> str | None:
         return None if name in taken or name in ids else name
 
+    # Where a layout's column of series has another name, `--by` names it and asks for nothing more.
+    is_renamed = implied.known_at and not (implied.by or implied.model or asked.known_at)
     # An outcome that is not the target must not pass for an expert.
     unused_outcome = spare(implied.target) if asked.target else None
     return replace(
@@ -61,7 +63,7 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
         time=asked.time or spare(implied.time),
         known_at=asked.known_at or spare(implied.known_at),
         by=[*filter(spare, implied.by), *asked.by],
-        alike=[*filter(spare, implied.alike)],
+        alike=asked.by if is_renamed else [*filter(spare, implied.alike)],
         id=[*filter(spare, implied.id), *asked.id],
         ignore=[*asked.ignore, *filter(None, [unused_outcome])],
         quantile=asked.quantile or spare(implied.quantile),

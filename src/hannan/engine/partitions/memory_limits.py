@@ -17,7 +17,6 @@ from hannan.tasks.task import Resumable
 CELLS_IN_MEMORY = 1 << 25  # any machine is taken to have room for this many
 _BYTES_TO_A_CELL = 64  # with the copies that reading, learning and the audit make
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
-_COPIES_IN_A_CHUNK = 8  # of the state, with the caches of its waiting rows
 STATE_BYTES_TO_A_PARTITION = 1 << 26
 
 
@@ -34,16 +33,6 @@ def state_bytes(inputs: Inputs, job: Job) -> int:
     times = len(np.unique(batch.timing.time)) if batch.timing.time is not None and ids > 1 else 1
     rows_to_a_round = min(ids, max(len(batch) // (times * batch.series_count), 1))
     return 2 * learner + 8 * (len(names) + 13) * rows_to_a_round * (job.window + 2)
-
-
-def bytes_in_chunks(inputs: Inputs) -> int:
-    """About how much each series of a pool takes while the pool runs in chunks of time."""
-    return _COPIES_IN_A_CHUNK * state_bytes(inputs, Job(window=1))
-
-
-def can_hold_pool(cells: int, in_chunks: int) -> bool:
-    """Whole or in chunks. With few rounds, the rows that wait can double what the whole takes."""
-    return fits_in_memory(2 * cells) or in_chunks <= memory_limit()
 
 
 def fits_in_memory(cells: int) -> bool:

@@ -18,7 +18,7 @@ from hannan.engine.partitions import memory_limits
 from hannan.engine.partitions.plan import with_rows
 from hannan.engine.partitions.reading import Reading, Survey, probe
 from hannan.engine.partitions.workers import Dask, Threads, Workers
-from hannan.engine.request import Request
+from hannan.engine.request import MOST_POOLED_UNASKED, NOT_POOLED, Request
 from hannan.engine.visiting import Keeping
 from hannan.errors import InputError, require, require_count
 from hannan.state.job import Job
@@ -57,7 +57,7 @@ class Sample(NamedTuple):
     names: Sequence[Hashable]
     settings: dict[str, Any]  # if there is a state
     state_bytes: int  # of one series
-    bytes_in_chunks: int = 0  # of one series, in a pool that nobody asked for and no job has begun
+    pools_unasked: bool = False  # as the layout offers, where no job has begun
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def source_of(
         source = _from_memory(inputs, sample, request)
 
     cells = int(source.bounds[-1]) * len(source.reading.columns)
-    if source.sample.bytes_in_chunks and not _can_hold_pool(source, cells):
+    if source.sample.pools_unasked and _too_many_to_pool(source):
         return _apart(request, source.reading.request.pool, data, scale, keeping)
     if not source.reading.partition_keys:  # one series or pool
         in_chunks = isinstance(source.sample.task, Weighing) and not memory_limits.fits_in_memory(
@@ -125,23 +125,21 @@ def source_of(
     return replace(source, partitions=max(1 << (int(wanted) - 1).bit_length(), saved))
 
 
-def _can_hold_pool(source: Source, cells: int) -> bool:
-    if memory_limits.can_hold_pool(cells, cells * source.sample.bytes_in_chunks):
-        return True  # however many series there are
-    series = source.series or _series_in(_surveys(source))
-    return memory_limits.can_hold_pool(cells, series * source.sample.bytes_in_chunks)
+def _too_many_to_pool(source: Source) -> bool:
+    return (source.series or _series_in(_surveys(source))) > MOST_POOLED_UNASKED
 
 
 def _apart(
     request: Request, keys: Sequence[str], data: Any, scale: Scale, keeping: Keeping | None
 ) -> Source | Inputs:
-    """Without the pool that the layout offers, which this machine has no room for."""
+    """Without the pool that the layout offers, which the first slice was too small to rule out."""
     by = [*as_names(request.options.get("by")), *keys]
     source = source_of(replace(request, options=request.options | {"by": by}), data, scale, keeping)
     if isinstance(source, Inputs):
         return source
-    note = "The series were not pooled, because one round of them all would not fit in memory."
-    return replace(source, reading=replace(source.reading, notes=[*source.reading.notes, note]))
+    return replace(
+        source, reading=replace(source.reading, notes=[*source.reading.notes, NOT_POOLED])
+    )
 
 
 def _sample(inputs: Inputs, job: Job | None) -> Sample:
@@ -154,9 +152,8 @@ def _sample(inputs: Inputs, job: Job | None) -> Sample:
 
 def _probe(reading: Reading, job: Job | None, piece: Any, first: int = 0) -> tuple[Reading, Sample]:
     settled, inputs = probe(reading, job, piece, first)
-    may_part = inputs.pool and not reading.request.pool and not (job and job.settings)
-    in_chunks = memory_limits.bytes_in_chunks(inputs) if may_part else 0
-    return settled, _sample(inputs, job)._replace(bytes_in_chunks=in_chunks)
+    unasked = bool(inputs.pool) and not reading.request.pool and not (job and job.settings)
+    return settled, _sample(inputs, job)._replace(pools_unasked=unasked)
 
 
 def _surveys(source: Source) -> list[Survey]:
@@ -234,7 +231,8 @@ def _from_memory(inputs: Inputs, sample: Sample, request: Request) -> Source:
     reading, columns = reading.settled(inputs)
     reading = replace(reading, request=reading.request.with_labels([]), hints=[], undecided=[])
     cells = pl.DataFrame(columns)
-    if panel.roles.round and is_text(times := table.cells[str(panel.time_column)]):
+    needs_text = panel.roles.round or "zoned" in panel.clock
+    if needs_text and is_text(times := table.cells[str(panel.time_column)]):
         cells = cells.with_columns(times)  # only the text has each row's offset from UTC
     bounds = _even_bounds(len(cells), cells.width)
     slices = [cells[start:stop] for start, stop in pairwise(bounds)]
