@@ -3,12 +3,17 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 
 import polars as pl
 import pytest
+import typer
 from support import EXAMPLE, ROOT, command
+from typer.testing import CliRunner
+
+from hannan.cli import app
 
 TABLE = "day,y,a,b\n2024-01-02,3,2,6\n2024-01-01,1,0,4\n2024-01-03,5,,\n2024-01-04,,1,3\n"
 
@@ -66,11 +71,23 @@ def test_names_stay_text_in_the_terminal(folder):
     assert r"[red]a, \x1b[2Jb" in done.stdout
 
 
-def test_help_does_not_import_numba():
+def test_help_imports_neither_numba_nor_rich():
     line = [sys.executable, "-X", "importtime", "-m", "hannan", "combine", "--help"]
     done = subprocess.run(line, capture_output=True, text=True)
     assert "--target" in done.stdout
     assert "numba" not in done.stderr
+    assert "rich.console" not in done.stderr
+
+
+@pytest.mark.parametrize("name", ["combine", "compare", "learn", "allocate", "audit"])
+def test_help_puts_every_option_under_a_subject(name):
+    text = CliRunner().invoke(app, [name, "--help"]).stdout
+    sections = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", text, flags=re.MULTILINE))
+    options = typer.main.get_command(app).commands[name].params
+    listed = re.findall(r"^  (--[\w-]+)", text, flags=re.MULTILINE)
+    assert sorted(listed) == sorted(["--help", *(each.opts[0] for each in options[1:])])
+    assert "--known-at" in sections["Time and series"]
+    assert re.findall(r"--\w+", sections["Other options"]) == ["--help"]
 
 
 def test_a_first_run_explains_itself_and_shows_progress_and_a_second_is_quiet(folder):

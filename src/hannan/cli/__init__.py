@@ -2,14 +2,13 @@
 
 import io
 import sys
-from typing import Any
 
 import typer
-from typer.core import TyperCommand
 
 from hannan.cli.allocate import allocate
 from hannan.cli.audit import audit
 from hannan.cli.combine import combine
+from hannan.cli.command import Command
 from hannan.cli.compare import compare
 from hannan.cli.compile import compile
 from hannan.cli.learn import learn
@@ -17,18 +16,6 @@ from hannan.cli.show import show
 from hannan.cli.state import rename, retire, undo
 from hannan.errors import InputError
 from hannan.names import printable
-
-
-class _NoRepeats(TyperCommand):
-    """Refuses a second value for a single option, which would otherwise silently win."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given = [argument.partition("=")[0] for argument in args]
-        for option in self.params:
-            if not option.multiple and given.count(option.opts[0]) > 1 and option.opts[0][0] == "-":
-                raise InputError(f"{option.opts[0]} is given more than once, and takes one value")
-        return super().parse_args(ctx, args)
-
 
 app = typer.Typer(
     help="Online learning with regret you can check.",
@@ -38,12 +25,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in combine, compare, learn, allocate, audit, compile:
-    app.command(cls=_NoRepeats)(command)
+    app.command(cls=Command)(command)
 
 state_app = typer.Typer(help="Look at a saved state, or put it right.", no_args_is_help=True)
 app.add_typer(state_app, name="state")
 for action in show, undo, rename, retire:
-    state_app.command(cls=_NoRepeats)(action)
+    state_app.command(cls=Command)(action)
 
 
 def main() -> None:

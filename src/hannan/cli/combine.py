@@ -7,35 +7,36 @@ from typing import Annotated
 import typer
 
 import hannan
-from hannan.cli import options
+from hannan.cli import options, shared
 from hannan.cli.future import predict_from_state
 from hannan.cli.running import run_command
 
+_RULES = "auto (the default), convex, median, mlpoly, hedge, ... A wrong name lists them all."
+_LOSSES = f"{options.LOSSES} With --pmf: log (the default), brier or rps."
+_GRADIENT = "Compete with the best mix of experts (the default), or with the best single one."
 
+
+@shared.takes(shared.AnyTable, shared.Experts, shared.Comparators, shared.Saving, shared.Reporting)
 def combine(
     command: typer.Context,
     table: options.TableOrState = None,
     target: options.Target = None,
-    time: options.Time = None,
-    round: options.Round = None,
-    known_at: options.KnownAt = None,
-    horizon: options.Horizon = None,
     delay: options.Delay = 0,
     reporting_lag: options.ReportingLag = None,
-    by: options.By = None,
     pool: options.Pool = None,
-    id: options.Id = None,
     context: Annotated[
         options.Columns,
-        options.option("COL", "Known in advance, and may bear on the weights. Repeatable."),
+        options.option("COL", "A column known in advance, such as a holiday. Repeatable."),
     ] = None,
-    sums: options.Sums = None,
-    future: options.Future = None,
-    model: options.Model = None,
-    value: options.Value = None,
-    expert: options.Expert = None,
-    ignore: options.Ignore = None,
-    loss: options.Loss = None,
+    sums: Annotated[
+        Path | None,
+        options.option("FILE", "Make forecasts add up: the columns total and part, or an S_df."),
+    ] = None,
+    future: Annotated[
+        Path | None,
+        options.option("FILE", "The experts' next forecasts, to be combined into --out."),
+    ] = None,
+    loss: Annotated[str | None, options.option("NAME", _LOSSES)] = None,
     quantile: options.Quantile = None,
     interval: Annotated[
         list[float] | None,
@@ -49,46 +50,28 @@ def combine(
         list[str] | None,
         options.option("CLASS", "The classes from lowest to highest, for rps loss. Repeatable."),
     ] = None,
-    rule: options.Rule = "auto",
-    gradient: Annotated[
-        bool, typer.Option(help="Learn from the loss's gradient, or from the loss itself.")
-    ] = True,
+    rule: Annotated[str, options.option("NAME", _RULES)] = "auto",
+    gradient: Annotated[bool, typer.Option(help=_GRADIENT, show_default=False)] = True,
     prior: options.Prior = None,
     rate: options.Rate = None,
     share: options.Share = None,
     penalty: Annotated[float | None, options.option("X", "A fixed penalty for ridge.")] = None,
-    switches: options.Switches = 3,
-    segment: options.Segment = None,
-    seed: options.Seed = 0,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    state: options.State = None,
-    window: options.Window = None,
-    withdraw: options.Withdraw = False,
-    allow_jump: options.AllowJump = False,
-    dry_run: options.DryRun = False,
-    parts: options.Parts = None,
-    scheduler: options.Scheduler = None,
-    scratch: options.Scratch = None,
     out: options.Out = None,
     hub_out: Annotated[
         Path | None,
-        options.option(
-            "FILE|FOLDER", "Write a hub's model output: the latest round, or every round."
-        ),
+        options.option("FILE|FOLDER", "Write a submission: the latest round, or a file for each."),
     ] = None,
     whole: Annotated[
         options.Columns,
         options.option("TARGET", "Round this target in --hub-out to whole numbers. Repeatable."),
     ] = None,
     weights: options.Weights = None,
-    json: options.Json = None,
-    report: options.Report = None,
-    fail_on_alarm: options.FailOnAlarm = False,
+    **_shared: object,
 ) -> None:
-    """Combine competing forecasts, from the past alone."""
+    """Combine competing forecasts, from the past alone.
+
+    Each column of numbers without another role is an expert: one source of forecasts.
+    """
     if table is None:
         predict_from_state(command)
         return

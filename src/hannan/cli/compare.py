@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import typer
 
 import hannan
-from hannan.cli import options
+from hannan.cli import options, shared
 from hannan.cli.waiting import showing_progress
 
 _METRICS = "rmse, mae, wape, bias, mase, rmsse, wis, coverage, ... A wrong name lists them all."
 
 
+@shared.takes(shared.AnyTable, shared.Experts)
 def compare(
     context: typer.Context,
     table: options.TableFile,
@@ -32,40 +33,25 @@ def compare(
         Path | None, options.option("FILE", "Earlier outcomes, which give each series its scale.")
     ] = None,
     season: Annotated[
-        int, options.option("N", "The scale is the change over so many steps. Default: 1.")
+        int, options.option("N", "A series' scale is its change over N steps. Default: 1.")
     ] = 1,
     interval: Annotated[
         float | None, options.option("LEVEL", "Give the coverage of this interval, such as 0.8.")
     ] = None,
-    time: options.Time = None,
-    round: options.Round = None,
-    known_at: options.KnownAt = None,
-    horizon: options.Horizon = None,
     delay: options.Delay = 0,
     reporting_lag: options.ReportingLag = None,
-    by: options.By = None,
     pool: options.Pool = None,
-    id: options.Id = None,
-    model: options.Model = None,
-    value: options.Value = None,
-    expert: options.Expert = None,
-    ignore: options.Ignore = None,
     loss: options.Loss = None,
     quantile: options.Quantile = None,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    parts: options.Parts = None,
-    scheduler: options.Scheduler = None,
-    scratch: options.Scratch = None,
-    out: options.Out = None,
-    json: Annotated[
-        str | None, options.option("FILE|-", "Write it as JSON; - prints that alone.", "--json")
-    ] = None,
+    out: Annotated[Path | None, options.option("FILE", "Write the ranking as a table.")] = None,
+    json: options.Json = None,
     report: options.Report = None,
+    **_shared: object,
 ) -> None:
-    """Rank the experts, their mean, their median and the rules, and say what is more than luck."""
+    """Rank forecasts, and say which differences are more than luck.
+
+    The experts, their mean, their median and each --rule are set against a baseline.
+    """
     from hannan.api.run import check_report_name
     from hannan.tables import check_outputs, write_outputs
     from hannan.tables.formats.files import STANDARD_INPUT

@@ -10,12 +10,12 @@ from hannan.errors import InputError
 
 Rules = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="Compile only this rule. May be given more than once."),
+    typer.Option(metavar="NAME", help="Compile only this rule. Repeatable."),
 ]
 
 
 def compile(rule: Rules = None) -> None:
-    """Fill the cache of compiled code, so that no later run waits for it."""
+    """Compile in advance, so that no later run waits for it."""
     from hannan.compiling import cache_folder, tier
     from hannan.tasks.rules import RULES
 

@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 import hannan
-from hannan.cli import options
+from hannan.cli import options, shared
 from hannan.cli.running import run_command
 
 _LOSSES = "square, absolute, pinball or logistic. Default: logistic for text labels, else square."
 
 
+@shared.takes(shared.AnyTable, shared.Saving, shared.Reporting)
 def learn(
     context: typer.Context,
     table: options.TableFile,
@@ -40,28 +41,9 @@ def learn(
     ignore: Annotated[
         options.Columns, options.option("COL", "A column that is not a feature. Repeatable.")
     ] = None,
-    time: options.Time = None,
-    round: options.Round = None,
-    known_at: options.KnownAt = None,
     delay: options.Delay = 0,
-    by: options.By = None,
-    id: options.Id = None,
-    sheet: options.Sheet = None,
-    missing: options.Missing = None,
-    date_order: options.DateOrder = None,
-    decimal: options.Decimal = None,
-    state: options.State = None,
-    window: options.Window = None,
-    withdraw: options.Withdraw = False,
-    allow_jump: options.AllowJump = False,
-    dry_run: options.DryRun = False,
-    parts: options.Parts = None,
-    scheduler: options.Scheduler = None,
-    scratch: options.Scratch = None,
     out: options.Out = None,
-    json: options.Json = None,
-    report: options.Report = None,
-    fail_on_alarm: options.FailOnAlarm = False,
+    **_shared: object,
 ) -> None:
     """Predict labels from features, each before its label is seen."""
     call = partial(

@@ -2,7 +2,7 @@
 
 from json import dumps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import hannan
 from hannan.cli import options
@@ -11,12 +11,8 @@ from hannan.cli.state import File
 
 def show(
     file: File,
-    json: Annotated[
-        str | None, options.option("FILE|-", "Write it as JSON; - prints that alone.", "--json")
-    ] = None,
-    report: Annotated[
-        Path | None, options.option("FILE.html", "Write it as one page that works offline.")
-    ] = None,
+    json: options.Json = None,
+    report: options.Report = None,
 ) -> None:
     """Show a job's present, its experts, and its record and guarantee."""
     from hannan.api.run import check_report_name

@@ -18,7 +18,7 @@ def undo(
         str | None, options.option("TIME", "Go back to this time, within the state's window.")
     ] = None,
 ) -> None:
-    """Take back the latest run."""
+    """Take back the latest run, or all after a time."""
     hannan.undo_state(file, to)
     print("Took back the latest run." if to is None else printable(f"Took back all after {to}."))
 
