@@ -1,13 +1,11 @@
 """Density estimation, against SciPy, closed forms and finite differences."""
 
 import math
-import re
 
 import numba
 import numpy as np
 import pytest
 from scipy import optimize, stats
-from support import ROOT
 
 import hannan
 from hannan import Bernoulli, Box, Categorical, DensityLosses, Gaussian, Poisson, estimate_density
@@ -162,8 +160,3 @@ def test_a_sample_outside_the_support_is_named(case, sample):
 def test_other_bad_input_is_refused(arguments):
     with pytest.raises(hannan.InputError):
         estimate_density(*arguments)
-
-
-def test_the_manual_runs():
-    page = (ROOT / "docs" / "density.md").read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})

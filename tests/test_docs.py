@@ -31,8 +31,32 @@ def test_page(page, tmp_path, monkeypatch):
             script = f'hannan() {{ "{sys.executable}" -m hannan "$@"; }}\n{commands[0]}'
             done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
-    for link in re.findall(r"\]\(([\w./-]+)[)#]", page.read_text()):
-        assert (page.parent / link).exists(), link
+
+
+def anchors(page):
+    """As GitHub makes them: in lower case, without punctuation, and with hyphens for spaces."""
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+    headings = re.findall(r"^#+ (.*)", prose, flags=re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_to_one_heading(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([^)]*))?\)", page.read_text()):
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        assert not anchor or anchors(target).count(anchor) == 1, f"{path}#{anchor}"
+
+
+def test_the_pages_that_the_source_names_exist():
+    source = "".join(file.read_text() for file in (ROOT / "src").rglob("*.py"))
+    named = set(re.findall(r"docs/(\w+\.md)", source))
+    assert named and named <= {page.name for page in PAGES}
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\(docs/(\w+\.md)\)", PAGES[0].read_text(), flags=re.MULTILINE)
+    assert sorted(listed) == [page.name for page in PAGES[1:]]
 
 
 def test_the_reference_names_every_option_and_public_name():
@@ -44,6 +68,8 @@ def test_the_reference_names_every_option_and_public_name():
     assert {name for name in named if name.startswith("--")} - wanted == set()
 
 
-def test_the_tutorial_shows_what_the_command_prints():
+def test_the_tutorial_and_the_readme_show_what_the_command_prints():
     printed = command("combine", EXAMPLE, "--target=demand").stdout
     assert printed and printed in (ROOT / "docs" / "tutorial.md").read_text()
+    (opening,) = blocks(PAGES[0], "console")
+    assert printed.startswith(opening)

@@ -44,7 +44,7 @@ class IntervalTracker(NamedTuple):
     """A row is a forecast, the error that its experts suggest, and its horizon.
 
     A half-width is the error to expect, times a multiplier that rises with the misses beyond those
-    allowed so far. docs/uncertainty.md has the details, and what they promise.
+    allowed so far. docs/methods.md has the details, and what they promise.
     """
 
     levels: Floats  # rising

@@ -67,7 +67,7 @@ class RunningVarianceState(NamedTuple):
 
 @dataclass
 class RunningMean(Learner):
-    """For the `DensityLosses` of this family only. docs/density.md proves the bound."""
+    """For the `DensityLosses` of this family only. docs/proofs.md proves the bound."""
 
     family: Family
 

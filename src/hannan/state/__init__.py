@@ -1,1 +1,1 @@
-"""Saving and resuming. docs/state.md describes the behaviour and the file format."""
+"""Saving and resuming. docs/state.md describes the behaviour, docs/architecture.md the file."""
