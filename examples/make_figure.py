@@ -14,14 +14,13 @@ import hannan
 HERE = Path(__file__).parent
 
 run = hannan.combine(HERE / "demand.csv", "demand")
-audit = run.audit()
-totals = audit.loss, audit.comparators["mean"].loss, audit.comparators["best_expert"].loss
-ours, mean, best = ((total / audit.scored_rows) ** 0.5 for total in totals)
+verdict = run.audit().verdict
+mean, best = (verdict.against[name].score for name in ("mean", "best_expert"))
 
 figure = run.plot("weights")
 title, caption = figure.texts
 rivals = f"{mean:.0f} for the plain mean and {best:.0f} for the best model"
-title.set_text(f"Combined RMSE {ours:.0f}, against {rivals}")
+title.set_text(f"Combined RMSE {verdict.score:.0f}, against {rivals}")
 caption.set_text("Each model's weight in a forecast of daily electricity demand (synthetic data)")
 
 (axes,) = figure.axes
