@@ -27,9 +27,9 @@ def command(*arguments):
 
 
 def main():
-    for shape, auto in (NARROW, 100), (WIDE, 300):
+    for shape, auto in (NARROW, 80), (WIDE, 150):
         data = synthetic(*shape)
-        against_c("arrays, mlpoly", shape, partial(forecast, *data, rule="mlpoly"), 2.5, 15)
+        against_c("arrays, mlpoly", shape, partial(forecast, *data, rule="mlpoly"), 1.8, 15)
         against_c("arrays, auto", shape, partial(forecast, *data), auto)
     for shape in (10_000, 1000), (1000, 10_000):
         against_c("arrays, auto", shape, partial(forecast, *synthetic(*shape)))
