@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain, pairwise
 from threading import Event, Lock
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 from hannan.arrays import LARGEST, Floats, Ints, read_only, refuse_huge
 from hannan.compiling import cells, copy, entry, inline, leaves, prefetch
 from hannan.learners.base import Forecaster
+from hannan.protocol.crowds import Crowds, may_be_crowded
 from hannan.protocol.schedule import Schedule, longest_wait
 from hannan.threads import side_by_side
 
@@ -70,7 +72,13 @@ def drive(
             if start < uncompiled[0]:
                 take = _take_steps.uncompiled
                 stop = min(stop, start + _UNCOMPILED_STEPS, int(uncompiled[0]))
-            if not take(bank, *data, start, stop, *state):
+            take = partial(_on_data, take, data[1:], state[1:])
+            if may_be_crowded(bank, last - first):
+                crowds = Crowds(take, bank, *data, forecasts, caches)
+                is_taken = crowds.take_steps(start, stop, learned)
+            else:
+                is_taken = take(bank, schedule, start, stop, learned)
+            if not is_taken:
                 refuse_huge(rows)
             with counting:
                 done += stop - start
@@ -83,6 +91,17 @@ def drive(
     finally:
         over.set()
     return forecasts
+
+
+def _on_data(
+    take: Callable[..., bool],
+    data: tuple[Any, ...],
+    results: tuple[Any, ...],
+    bank: Any,
+    schedule: Schedule,
+    *steps: Any,
+) -> bool:
+    return take(bank, schedule, *data, *steps, *results)
 
 
 def _work_left(bank: Any, schedule: Schedule, step: int) -> int:
@@ -106,38 +125,55 @@ def _take_steps(
 ) -> bool:
     """Run the steps up to `stop`. False means that a row holds a number past the limit."""
     latest, forecast = -1, math.nan  # the step that the model's scratch arrays describe
-    while True:
-        pending = schedule.feedback_before(step, learned[0])
-        if pending < 0 and step == stop:
-            return True
-        now = pending if pending >= 0 else step
-        index, cache = schedule.row_of(now), caches[now & (len(caches) - 1)]
-        model, row = bank.pick(schedule.series_of(index)), rows[index]
-        if pending < 0 and len(detail.earlier) and detail.earlier[index] != math.inf:
-            forecasts[index], step = detail.earlier[index], step + 1
-            copy(cache, detail.caches[index])
-            continue
-        if pending < 0 and _is_huge(row):
-            return False
-        # Without a cache, a late outcome is set against what the model would say now. The model is
-        # then what it would be had the outcomes come at once, and stale errors cannot pile up.
-        if pending >= 0 and len(cache):
-            forecast = forecasts[index]
-        elif now != latest:
-            if len(detail.context):
-                copy(cache[len(cache) - detail.context.shape[1] :], detail.context[index])
-            forecast, latest = model.predict(row, cache), now
-        if pending >= 0:
-            _teach(model, row, forecast, outcomes[index] if len(outcomes) else 0.0, cache)
-            learned[0] += 1
-        else:
-            forecasts[index] = forecast
-            if len(detail.outputs):
-                model.emit(row, detail.outputs[index])
-            if len(detail.caches):
-                copy(detail.caches[index], cache)
-            step += 1
-            prefetch(rows[schedule.row_of(min(step + 4, stop - 1))])
+    pending = schedule.feedback_before(step, learned[0])
+    now = pending if pending >= 0 else step
+    while pending >= 0 or step < stop:
+        series = schedule.series_of(schedule.row_of(now))
+        model = bank.pick(series)  # which is slow, so it serves until the series changes
+        _prefetch_step(schedule, now + 2, rows, outcomes, forecasts)
+        while (pending >= 0 or step < stop) and schedule.series_of(schedule.row_of(now)) == series:
+            index, cache = schedule.row_of(now), caches[now & (len(caches) - 1)]
+            row = rows[index]
+            is_issued = pending < 0 < len(detail.earlier) and detail.earlier[index] != math.inf
+            if pending < 0 and not is_issued and _is_huge(row):
+                return False
+            # Without a cache, a late outcome is set against what the model would say now. The model
+            # is then what it would be had the outcomes come at once: stale errors cannot pile up.
+            if pending >= 0 and len(cache):
+                forecast = forecasts[index]
+            elif now != latest and not is_issued:
+                if len(detail.context):
+                    copy(cache[len(cache) - detail.context.shape[1] :], detail.context[index])
+                forecast, latest = model.predict(row, cache), now
+            if pending >= 0:
+                _teach(model, row, forecast, outcomes[index] if len(outcomes) else 0.0, cache)
+                learned[0] += 1
+            elif is_issued:
+                forecasts[index], step = detail.earlier[index], step + 1
+                copy(cache, detail.caches[index])
+            else:
+                forecasts[index] = forecast
+                if len(detail.outputs):
+                    model.emit(row, detail.outputs[index])
+                if len(detail.caches):
+                    copy(detail.caches[index], cache)
+                step += 1
+                prefetch(rows[schedule.row_of(min(step + 4, stop - 1))])
+            pending = schedule.feedback_before(step, learned[0])
+            now = pending if pending >= 0 else step
+    return True
+
+
+@inline
+def _prefetch_step(
+    schedule: Schedule, step: int, rows: Floats, outcomes: Floats, forecasts: Floats
+) -> None:
+    """A pool goes from series to series, whose rows may lie far apart."""
+    index = schedule.row_of(min(step, schedule.rows - 1))
+    prefetch(rows[index])
+    prefetch(schedule.series[index : index + 1])
+    prefetch(outcomes[index : index + 1])
+    prefetch(forecasts[index : index + 1])
 
 
 @entry
