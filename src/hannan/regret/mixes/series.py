@@ -45,7 +45,8 @@ def best_mixes(
     table = read_only(forecasts), read_only(outcomes), read_only(bounds)
     is_smooth = np.isin(losses.kind, (SQUARE, LOG))
     is_left = np.diff(bounds) > 0
-    for s in np.flatnonzero(~is_smooth & _is_large(np.diff(bounds), forecasts.shape[1])):
+    is_large = _is_large(np.diff(bounds), forecasts.shape[1])
+    for s in np.flatnonzero(~is_smooth & is_large).tolist():
         rows = slice(bounds[s], bounds[s + 1])
         if found := _solve_large(at(losses, s), table[0][rows], table[1][rows], convex):
             mixes.loss[s], mixes.gap[s], mixes.weights[s] = found

@@ -80,7 +80,7 @@ def _number_columns(ends: Table) -> tuple[list[str], str | None]:
     """Those that hold plain numbers and no time, and the word that they have for missing."""
     text = stack(ends.cells)
     is_absent = text.is_in(["NA", "N/A", "#N/A", "NULL", "null", "None"])
-    absent = text.filter(is_absent).first()
+    absent = next(iter(text.filter(is_absent)), None)
 
     def by_column(flags: pl.Series) -> np.ndarray:
         return flags.fill_null(False).to_numpy().reshape(len(ends.columns), -1)
@@ -92,7 +92,7 @@ def _number_columns(ends: Table) -> tuple[list[str], str | None]:
     if (fit & ~has_point).sum() <= _FEW_KEYS:  # a key would have to be read again
         fit &= has_point
     names = [name for name, is_fit in zip(ends.columns, fit, strict=True) if is_fit]
-    return [name for name in names if not _may_order_rows(ends, name)], absent and str(absent)
+    return [name for name in names if not _may_order_rows(ends, name)], absent
 
 
 def _may_order_rows(ends: Table, name: str) -> bool:
