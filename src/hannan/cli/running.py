@@ -29,6 +29,7 @@ def run_command(context: typer.Context, call: Callable[..., Any]) -> None:
     from hannan.state.file import StateFile
     from hannan.tables.outputs import remove_drafts
 
+    gc.freeze()  # what was imported is no garbage
     given = context.params
     table, as_json = Path(given["table"]), given["json"] == "-"
     paths = {name: Path(given[name]) for name in (*_OUTPUTS, "state") if given.get(name)}
