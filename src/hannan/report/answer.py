@@ -1,7 +1,6 @@
 """The answer in plain words: did the run help, against what, and who carried it?"""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from hannan.inference.verdict import Verdict
 from hannan.report import duty, sentences
 from hannan.report import verdict as say
 from hannan.report.certainty import TOO_FEW
+from hannan.report.layout import TONES, Tile
 from hannan.report.standings import Expert, SeriesRanking
 from hannan.report.story import History, Story
 from hannan.report.words import (
@@ -23,17 +23,9 @@ from hannan.report.words import (
     standing,
 )
 
-TONES = {-1: "better", 0: "", 1: "worse"}  # by `standing`
 _VERBS = {-1: "beat", 0: "matched", 1: "trailed"}
 _LAGS = ", but trailed the best linear model of each segment"
 _LONG_ENOUGH = 30  # rounds, for their last tenth to be worth a sentence
-
-
-class Tile(NamedTuple):
-    label: str
-    value: str
-    note: str
-    tone: str = ""
 
 
 def headline(story: Story) -> str:
@@ -97,7 +89,7 @@ def _against(verdict: Verdict) -> Iterable[Tile]:
 
 
 def guarantee_tile(story: Story) -> Tile:
-    audit, verdict = story.audit, sentences.verdict(story.audit)
+    audit, verdict = story.audit, sentences.guarantee_status(story.audit.guarantee)
     about = f"against the {rival_name(audit.comparator, audit)}"
     if verdict == "none claimed":
         about = "no bound is proved for this run"

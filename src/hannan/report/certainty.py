@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from hannan.inference.metrics import Metric
-from hannan.report.words import counted, figure, some
+from hannan.report.words import capitalised, counted, figure, some
 
 TOO_FEW = "too few rounds to tell"
 
@@ -38,7 +38,7 @@ def weighing(metric: Metric, series: int, unscaled: int) -> list[str]:
     said = []
     if metric.scaled and series > 1:
         said.append(
-            f"{metric.label[0].upper()}{metric.label[1:]} weighs the {series:,} series alike: "
+            f"{capitalised(metric.label)} weighs the {series:,} series alike: "
             "each one's errors are divided by those of its naive forecast."
         )
     if unscaled:

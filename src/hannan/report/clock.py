@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from hannan.arrays import Floats, Ints
+from hannan.tables.steps import DAY
 
-_DAY = 86_400e6  # in microseconds
 _FIRST_DAY, _LAST_DAY = -719_000, 2_932_000  # Matplotlib knows only the years 1 to 9999
-_UNITS = {"days": _DAY, "hours": _DAY / 24, "seconds": 1e6}
+_UNITS = {"days": DAY, "hours": DAY / 24, "seconds": 1e6}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def read_clock(ticks: Ints, scale: str, label: str) -> tuple[Clock, Ints]:
     """The clock of times on one of the scales of `tables.times`, and each row's step on it."""
     distinct, steps = np.unique(ticks, return_inverse=True)
     if "dates" in scale:
-        days = distinct / (_DAY * 1000 if "nanoseconds" in scale else _DAY)
+        days = distinct / (DAY * 1000 if "nanoseconds" in scale else DAY)
         if not _FIRST_DAY < days[0] - np.ptp(days) <= days[-1] + np.ptp(days) < _LAST_DAY:
             return Clock(1970 + days / 365.2425, f"{label} (year)"), steps
         return Clock(days, label + " (UTC)" * ("zoned" in scale), has_dates=True), steps

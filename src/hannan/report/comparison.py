@@ -7,7 +7,6 @@ from hannan.inference.ranking import Group, Ranking
 from hannan.inference.ratios import direction
 from hannan.inference.standings import Standing
 from hannan.losses.forecast import LOG, PERCENTAGE
-from hannan.report.answer import TONES
 from hannan.report.certainty import (
     TOO_FEW,
     p_text,
@@ -17,10 +16,12 @@ from hannan.report.certainty import (
     too_few,
     weighing,
 )
+from hannan.report.layout import TONES, Grid, Row
 from hannan.report.overview import Overview
 from hannan.report.plain_text import aligned, wrapped
-from hannan.report.tabulation import Grid, Row
+from hannan.report.sentences import extent
 from hannan.report.words import capitalised, counted, relative, some, with_reasons
+from hannan.tables.picking import described
 
 MOST_GROUPS, MOST_MODELS = 24, 60
 
@@ -34,10 +35,8 @@ def summarise(ranking: Ranking, overview: Overview) -> str:
 
 
 def what_ran(overview: Overview) -> Iterable[str]:
-    series = f" in {overview.series:,} series" if overview.series > 1 else ""
-    order = f"in order of {overview.time_column}" if overview.time_column else "in row order"
     rules = f"; rules run on {overview.loss_name} loss: {overview.rule}" if overview.rule else ""
-    yield f"{counted(overview.rows)}{series}, {order}{rules}."
+    yield f"{extent(overview)}{rules}."
     yield from overview.notes
     if overview.skipped_columns:
         yield f"Not experts: {with_reasons(overview.skipped_columns)}"
@@ -46,7 +45,7 @@ def what_ran(overview: Overview) -> Iterable[str]:
 
 
 def heading(group: Group) -> str:
-    return ", ".join(f"{key} {'(empty)' if at is None else at}" for key, at in group.keys.items())
+    return described(group.keys)
 
 
 def answer(ranking: Ranking, group: Group) -> list[str]:

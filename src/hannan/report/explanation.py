@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from hannan.report.layout import Grid, Row
 from hannan.report.plain_text import aligned, wrapped
-from hannan.report.tabulation import Grid, Row
 from hannan.report.words import Measure, counted, expert_name, figure, in_a_list
 from hannan.tables.picking import described
 
@@ -78,7 +78,7 @@ class Explanation:
         rows = [
             vars(each)
             | {"name": str(each.name)}
-            | {f"recent_{name}": at for name, at in getattr(each.record, "__dict__", {}).items()}
+            | ({f"recent_{n}": at for n, at in asdict(each.record).items()} if each.record else {})
             for each in self.experts
         ]
         rows += [

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 from hannan.names import printable
-from hannan.report.tabulation import Grid
+from hannan.report.layout import Grid
 
 _WIDTH = 96
 

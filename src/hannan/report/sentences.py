@@ -2,25 +2,29 @@
 
 from collections.abc import Iterable
 
-from hannan.regret.audit import Audit
+from hannan.regret.audit import Audit, Guarantee, QuantileRecord
 from hannan.report.duty import traffic
 from hannan.report.overview import Overview
 from hannan.report.story import Story
-from hannan.report.words import counted, figure, rival_name, some, with_reasons
+from hannan.report.words import capitalised, counted, figure, rival_name, some, with_reasons
 
 NOTHING_SCORED = "No row has both a forecast and an outcome, so there is nothing to score."
 TELLS_NOTHING = "tells nothing"
 _LEVELS_SHOWN = 9
 
 
-def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
+def extent(overview: Overview) -> str:
     series = f" in {overview.series:,} series" if overview.series > 1 else ""
     order = f"in order of {overview.time_column}" if overview.time_column else "in row order"
+    return f"{counted(overview.rows)}{series}, {order}"
+
+
+def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
     rule = f"rule {overview.rule}" if overview.rule else "forecasts made elsewhere"
     levels = f"; quantile {some(overview.quantiles)}" if overview.quantiles else ""
     if len(each := overview.quantiles) > _LEVELS_SHOWN:
         levels = f"; {len(each)} quantiles from {each[0]} to {each[-1]}"
-    yield f"{counted(overview.rows)}{series}, {order}{levels}; {rule}."
+    yield f"{extent(overview)}{levels}; {rule}."
     yield from overview.notes
     yield from oracle(audit)
     role, names = (
@@ -96,22 +100,28 @@ def coverage(audit: Audit) -> Iterable[str]:
     if audit.quantiles:
         last = len(audit.quantiles) - 1
         shown = range(last + 1) if last < _LEVELS_SHOWN else [round(last * k / 4) for k in range(5)]
-        levels = [audit.quantiles[k] for k in shown]
-        shares = [f"{each.coverage:.1%} for {each.level:g}" for each in levels]
-        yield f"Outcomes at or below the quantile: {some(shares)}."
+        yield f"{capitalised(at_or_below([audit.quantiles[k] for k in shown]))}."
     for interval in audit.intervals or ():
         promise = " It promises that share in the long run, and not for each row."
         yield (
             f"The {interval.level * 100:g}% interval covered {interval.coverage:.1%} of outcomes, "
             f"with a mean width of {figure(interval.mean_width)}."
-            + promise
-            * (interval is audit.interval)
+            f"{promise if interval is audit.interval else ''}"
         )
 
 
-def verdict(audit: Audit) -> str:
+def at_or_below(quantiles: Iterable[QuantileRecord]) -> str:
+    shares = [f"{each.coverage:.1%} for {each.level:g}" for each in quantiles]
+    return f"outcomes at or below the quantile: {some(shares)}"
+
+
+def unmet_assumptions(found: Guarantee) -> str:
+    reasons = " and ".join(f'"{unmet.name}" ({unmet.detail})' for unmet in found.unmet)
+    return f"It assumes {reasons}."
+
+
+def guarantee_status(found: Guarantee) -> str:
     """A bound that the run could not have broken is no achievement."""
-    found = audit.guarantee
     return TELLS_NOTHING if found.verdict == "holds" and not found.informative else found.verdict
 
 
@@ -121,14 +131,13 @@ def guarantee(audit: Audit) -> str:
         return f"{sentence} This is over the job's whole life."
     found = audit.guarantee
     if found.unmet:
-        reasons = " and ".join(f'"{unmet.name}" ({unmet.detail})' for unmet in found.unmet)
-        return f"Guarantee: does not apply. It assumes {reasons}."
+        return f"Guarantee: does not apply. {unmet_assumptions(found)}"
     if found.bound is None:
         return "Guarantee: none claimed."
     rival = rival_name(audit.comparator, audit)
     if audit.comparator == "best_member":
         rival += " (the plain mean is one)" if audit.experts else " (a running constant is one)"
-    if verdict(audit) == TELLS_NOTHING:
+    if guarantee_status(found) == TELLS_NOTHING:
         return (
             f"Guarantee: {TELLS_NOTHING} here. Its bound on regret against the {rival} is "
             f"{figure(found.bound)}, more than this run's whole loss of {figure(audit.loss)}. "

@@ -3,14 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hannan.report.answer import TONES, Tile
-from hannan.report.sentences import TELLS_NOTHING
-from hannan.report.tabulation import Grid, Row
-from hannan.report.words import Measure, capitalised, counted, figure, relative, some, standing
+from hannan.report.layout import Grid, Row, Tile, versus
+from hannan.report.sentences import at_or_below, guarantee_status, unmet_assumptions
+from hannan.report.words import (
+    RIVALS,
+    Measure,
+    capitalised,
+    counted,
+    figure,
+    some,
+    standing,
+)
 from hannan.state.status import ExpertStatus, Losses, Status
-
-_RIVALS = {"mean": "plain mean", "median": "median", "best_constant": "best constant"}
-_COMPARATORS = {"best_expert": "best expert", "best_member": "rule's best member"}
+from hannan.tables.picking import described
 
 
 def measure_of(status: Status) -> Measure:
@@ -22,7 +27,7 @@ def headline(status: Status) -> str:
         return "There is nothing recent to score"
     name, loss = next(iter(recent.rivals.items()))
     verb = ("matched", "trailed", "beaten")[standing(recent.loss, loss)]
-    return f"Lately, the job has {verb} the {_RIVALS[name]}"
+    return f"Lately, the job has {verb} the {RIVALS[name]}"
 
 
 def tiles(status: Status) -> Iterable[Tile]:
@@ -34,9 +39,9 @@ def tiles(status: Status) -> Iterable[Tile]:
             for name, loss in list(losses.rivals.items())[:1]:
                 verdict, tone = _versus(measure, losses.loss, loss, losses.rows)
                 link = "as" if verdict == "the same" else "than"
-                note = f"{verdict} {link} the {_RIVALS[name]}'s"
+                note = f"{verdict} {link} the {RIVALS[name]}'s"
             yield Tile(f"{label} {measure.name}", value, note, tone)
-    verdict = _verdict(status)
+    verdict = guarantee_status(status.guarantee)
     yield Tile("Guarantee", verdict, "over the job's life", "worse" * (verdict == "violated"))
 
 
@@ -84,7 +89,7 @@ def loss_grid(status: Status) -> Grid | None:
                 continue
             verdict, tone = _versus(measure, each.loss, each.rivals[name], each.rows)
             cells += [measure.text(each.rivals[name], each.rows), verdict]
-        rows.append(Row(_RIVALS[name], cells, tone))
+        rows.append(Row(RIVALS[name], cells, tone))
     return Grid([capitalised(measure.name), *_headings(status)], rows)
 
 
@@ -94,8 +99,7 @@ def about_losses(status: Status) -> Iterable[str]:
         for found in losses.intervals or ():
             notes.append(f"the {found.level * 100:g}% interval covered {found.coverage:.1%}")
         if losses.quantiles:
-            shares = [f"{each.coverage:.1%} for {each.level:g}" for each in losses.quantiles]
-            notes.append(f"outcomes at or below the quantile: {some(shares)}")
+            notes.append(at_or_below(losses.quantiles))
         yield f"{label}{' (the window)' * (losses is status.recent)}: {'; '.join(notes)}."
 
 
@@ -103,7 +107,7 @@ def evidence(status: Status) -> Iterable[str]:
     for rival, lead in status.leads.items():
         finding = "clearly ahead" if lead.low > 0 else "clearly behind" if lead.high < 0 else ""
         yield (
-            f"Against the {_RIVALS[rival]}, the job is {finding or 'not clearly ahead or behind'}: "
+            f"Against the {RIVALS[rival]}, the job is {finding or 'not clearly ahead or behind'}: "
             f"its mean lead is {lead.mean:+.3f} ({lead.low:+.3f} to {lead.high:+.3f})."
         )
     if status.leads:
@@ -144,12 +148,9 @@ def about_experts(status: Status, most: int) -> Iterable[str]:
 def series_grid(status: Status) -> Grid | None:
     measure, rows = measure_of(status), []
     for each in status.worst_series if status.series > 1 else ():
-        name = ", ".join(
-            f"{key} {'(empty)' if at is None else at}" for key, at in each.keys.items()
-        )
         verdict, tone = _versus(measure, each.loss, each.mean, each.rows)
         losses = [measure.text(loss, each.rows) for loss in (each.loss, each.mean)]
-        rows.append(Row(name, [*losses, verdict], tone))
+        rows.append(Row(described(each.keys), [*losses, verdict], tone))
     headings = ["Series", f"Recent {measure.name}", "Plain mean's", "Job's is"]
     return Grid(headings, rows) if rows else None
 
@@ -162,13 +163,13 @@ def about_series(status: Status) -> str:
 
 
 def guarantee(status: Status) -> str:
-    found, start = status.guarantee, f"Guarantee over the job's life: {_verdict(status)}."
+    found = status.guarantee
+    start = f"Guarantee over the job's life: {guarantee_status(found)}."
     if found.unmet:
-        reasons = " and ".join(f'"{unmet.name}" ({unmet.detail})' for unmet in found.unmet)
-        return f"{start} It assumes {reasons}."
+        return f"{start} {unmet_assumptions(found)}"
     if found.bound is None or found.regret is None:
         return start
-    text = f"{start} Regret against the {_COMPARATORS[str(found.comparator)]} is "
+    text = f"{start} Regret against the {RIVALS[str(found.comparator)]} is "
     text += figure(found.regret)
     if found.on_tangents is not None:
         text += f", and against any convex mix at most {figure(found.on_tangents)}"
@@ -176,11 +177,6 @@ def guarantee(status: Status) -> str:
     if found.corrections:
         text += f", of which {figure(found.corrections)} is for forecasts issued before corrections"
     return text + ("." if found.informative else ": more than the job's whole loss.")
-
-
-def _verdict(status: Status) -> str:
-    found = status.guarantee
-    return TELLS_NOTHING if found.verdict == "holds" and not found.informative else found.verdict
 
 
 def _periods(status: Status) -> dict[str, Losses]:
@@ -197,8 +193,7 @@ def _lightness(expert: ExpertStatus) -> float:
 
 
 def _versus(measure: Measure, ours: float, theirs: float, rows: int) -> tuple[str, str]:
-    ours, theirs = measure.of(ours, rows), measure.of(theirs, rows)
-    return relative(ours, theirs), TONES[standing(ours, theirs)]
+    return versus(measure.of(ours, rows), measure.of(theirs, rows))
 
 
 def _options(status: Status) -> Iterable[str]:

@@ -17,6 +17,7 @@ from hannan.regret.running import Payments
 from hannan.report.clock import Clock
 from hannan.report.overview import Overview
 from hannan.report.words import Measure
+from hannan.tables.picking import described
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class History:
 
     def series_name(self, series: int) -> str:
         keys = {} if self.series_keys is None else self.series_keys.row(series, named=True)
-        return ", ".join(f"{key} {'(empty)' if at is None else at}" for key, at in keys.items())
+        return described(keys)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from hannan.report import answer, duty, sentences, targets
 from hannan.report import verdict as say
+from hannan.report.layout import Grid
 from hannan.report.plain_text import aligned, wrapped
 from hannan.report.story import Story
-from hannan.report.tabulation import Grid, comparator_grid, verdict_grid
+from hannan.report.tabulation import comparator_grid, verdict_grid
 
 type Block = str | Grid  # a sentence or a table
 

@@ -1,12 +1,9 @@
-"""The report's tables, as text in cells."""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+"""The tables of a run's report."""
 
 from hannan.inference.ratios import direction
 from hannan.inference.verdict import Verdict
 from hannan.report import verdict as say
-from hannan.report.answer import TONES
+from hannan.report.layout import TONES, Grid, Row, versus
 from hannan.report.standings import MOST_SERIES_NAMED, Expert, SeriesRanking
 from hannan.report.story import History, Story
 from hannan.report.words import (
@@ -15,33 +12,18 @@ from hannan.report.words import (
     figure,
     relative,
     rival_and_choice,
-    standing,
 )
 
 MOST_EXPERTS = 500
 _SERIES_AT_EACH_END = 5
 
 
-class Row(NamedTuple):
-    name: str
-    cells: Sequence[str]
-    tone: str = ""  # of the last cell
-    colour: str | None = None  # an expert's
-
-
-class Grid(NamedTuple):
-    headings: Sequence[str]
-    rows: list[Row]
-
-
 def verdict_grid(verdict: Verdict) -> Grid:
     rows = [Row("this run", [say.score(verdict, verdict.score), "", "", ""], "ours")]
     for name, rival in verdict.against.items():
         change = relative(rival.ratio, 1), say.interval(rival), say.clarity(rival)
-        cells, tone = (
-            [say.score(verdict, rival.score), *change],
-            direction(rival.ratio, rival.p_value),
-        )
+        cells = [say.score(verdict, rival.score), *change]
+        tone = direction(rival.ratio, rival.p_value)
         rows.append(Row(say.rival_and_choice(name, verdict), cells, TONES[tone]))
     return Grid(["", capitalised(say.label(verdict)), "This run's is", "95% interval", ""], rows)
 
@@ -50,7 +32,7 @@ def comparator_grid(story: Story) -> Grid:
     audit, measure, count = story.audit, story.measure, story.audit.scored_rows
     rows = [Row("this run", [measure.text(audit.loss, count), "", ""], "ours")]
     for name, rival in story.comparators.items():
-        verdict, tone = _versus(measure.of(audit.loss, count), measure.of(rival.loss, count))
+        verdict, tone = versus(measure.of(audit.loss, count), measure.of(rival.loss, count))
         cells = measure.text(rival.loss, count), figure(rival.regret, digits=4), verdict
         rows.append(Row(_comparator_name(name, story), cells, tone))
     headings = ["", capitalised(measure.name), "Total regret", _this_runs(story)]
@@ -69,7 +51,7 @@ def expert_grid(story: Story, experts: list[Expert]) -> Grid:
         loss, verdict, tone = "", "", ""
         if each.rows:
             loss = measure.text(each.loss, each.rows)
-            verdict, tone = _versus(*(measure.of(x, each.rows) for x in (each.run_loss, each.loss)))
+            verdict, tone = versus(*(measure.of(x, each.rows) for x in (each.run_loss, each.loss)))
         rows.append(Row(each.name, [*cells, loss, verdict], tone, each.colour))
     weight = ["Mean weight"] if weighed else []
     return Grid(["Expert", "Rows", *weight, capitalised(measure.name), _this_runs(story)], rows)
@@ -80,7 +62,7 @@ def series_grid(story: Story, history: History, ranking: SeriesRanking) -> Grid:
     each_end = count if count <= MOST_SERIES_NAMED else _SERIES_AT_EACH_END
     for place in sorted({*range(count)[:each_end], *range(count)[-each_end:]}):
         ours, theirs = ranking.ours[place], ranking.theirs[place]
-        verdict, tone = _versus(ours, theirs)
+        verdict, tone = versus(ours, theirs)
         losses = [figure(loss, digits=4) + story.measure.unit for loss in (ours, theirs)]
         name = f"{place + 1:,}. {history.series_name(int(ranking.series[place]))}"
         rows.append(Row(name, [*losses, verdict], tone))
@@ -96,10 +78,6 @@ def _comparator_name(name: str, story: Story) -> str:
         if story.overview.series > 1:
             return "best expert of each series"
     return rival_and_choice(name, story.audit)
-
-
-def _versus(ours: float, theirs: float) -> tuple[str, str]:
-    return relative(ours, theirs), TONES[standing(ours, theirs)]
 
 
 def _this_runs(story: Story) -> str:

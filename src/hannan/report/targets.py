@@ -7,9 +7,10 @@ from typing import NamedTuple
 from hannan.regret.audit import Audit
 from hannan.report import answer, sentences
 from hannan.report import verdict as say
+from hannan.report.layout import Grid, Tile
 from hannan.report.standings import rank_experts
 from hannan.report.story import Story
-from hannan.report.tabulation import Grid, comparator_grid, expert_grid, verdict_grid
+from hannan.report.tabulation import comparator_grid, expert_grid, verdict_grid
 from hannan.report.words import counted, figure, rival_name, standing
 
 MIXING_UNITS = "correction", "regret", "experts"  # the charts that add up all the series
@@ -53,7 +54,7 @@ def headline(story: Story) -> str:
     )
 
 
-def tiles(story: Story) -> Iterable[answer.Tile]:
+def tiles(story: Story) -> Iterable[Tile]:
     for name, own in stories(story).items():
         against_the_mean = list(answer.tiles(own))[1]
         yield against_the_mean._replace(label=f"{name}, against the plain mean")

@@ -6,9 +6,8 @@ from hannan.inference.metrics import OF_RUNS
 from hannan.inference.ratios import direction
 from hannan.inference.verdict import Verdict, Versus
 from hannan.report.certainty import TOO_FEW, rests_on_wild_rounds, score_text, weighing
-from hannan.report.words import counted, expert_name, in_a_list, relative, standing
+from hannan.report.words import RIVALS, counted, expert_name, in_a_list, relative, standing
 
-_RIVALS = {"mean": "plain mean", "median": "median", "best_expert": "best expert"}
 _OUTCOMES = {
     "clearly better": "clearly beat",
     "the same": "matched",
@@ -32,7 +31,7 @@ def headline(subject: str, verdict: Verdict) -> str:
 def rival(name: str, verdict: Verdict) -> str:
     """With many series, the audit's `best_expert` is another for each."""
     is_for_all = name == "best_expert" and verdict.series > 1
-    return "best single expert" if is_for_all else _RIVALS[name]
+    return "best single expert" if is_for_all else RIVALS[name]
 
 
 def rival_and_choice(name: str, verdict: Verdict) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from hannan.regret.audit import Audit
 
 _NAMES_SHOWN = 30
-_RIVALS = {
+RIVALS = {
     "mean": "plain mean",
     "median": "median",
     "best_expert": "best expert",
@@ -60,7 +60,7 @@ def expert_name(name: object) -> str:
 
 def rival_name(name: str, audit: Audit) -> str:
     if name != "switching":
-        return _RIVALS[name]
+        return RIVALS[name]
     switches = audit.comparators[name].switches
     return f"best with {switches} switch{'es' * (switches != 1)}"
 

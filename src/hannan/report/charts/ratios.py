@@ -10,6 +10,7 @@ from hannan.report.charts.chart import Chart, Key
 from hannan.report.charts.colours import INK, MUTED
 from hannan.report.charts.sheet import Sheet
 from hannan.report.comparison import MOST_GROUPS, MOST_MODELS, heading
+from hannan.report.words import capitalised
 
 _KEYS = {
     -1: Key("clearly better", "#14745c", "dot"),
@@ -57,6 +58,6 @@ def _chart(ranking: Ranking, group: Group, least: float, most: float) -> Chart:
         axes.minorticks_off()
 
     title = f"{METRICS[ranking.metric].label} as a ratio to {ranking.baseline}"
-    title = f"{heading(group)}: {title}" if group.keys else title[0].upper() + title[1:]
+    title = f"{heading(group)}: {title}" if group.keys else capitalised(title)
     caption = "Lines are 95% intervals. A filled dot is not ruled out as the best."
     return Chart(title, caption, [*_KEYS.values()], draw, 0.6 + 0.23 * len(models))

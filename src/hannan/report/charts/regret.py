@@ -63,11 +63,8 @@ def _cells(count: int, narrow: bool) -> list[tuple[Span, Span]]:
     The first two are those that the answer is about, and are larger.
     """
     cells: list[tuple[Span, Span]] = []
-    top, large, small = (
-        0.0,
-        (1, 1.65) if narrow else (min(count, 2), 2.1),
-        (2 if narrow else 3, 1.45),
-    )
+    large = (1, 1.65) if narrow else (min(count, 2), 2.1)  # columns, and their height
+    small, top = (2 if narrow else 3, 1.45), 0.0
     while len(cells) < count:
         columns, height = large if len(cells) < 2 else small
         cells += [((k / columns, (k + 1) / columns), (top, top + height)) for k in range(columns)]

@@ -15,8 +15,7 @@ from hannan.regret.running import Payments
 from hannan.report.clock import Clock
 from hannan.report.story import History, Story
 from hannan.tables.picking import as_moment, described, rows_with
-
-_DAY = 86_400e6  # in microseconds
+from hannan.tables.steps import DAY
 
 # These are drawn from the audit's totals, which are over the whole run.
 OF_TOTALS = "experts", "quantiles"
@@ -78,7 +77,7 @@ class Selection(NamedTuple):
 
 def _place(time: Any, clock: Clock) -> float:
     if clock.has_dates:
-        return float(as_moment(time).dt.epoch("us")[0] / _DAY)
+        return float(as_moment(time).dt.epoch("us")[0] / DAY)
     if not isinstance(time, Real):
         raise InputError(f"this run's {clock.label} is a number, so {time!r} is not on its axis")
     return float(time)
