@@ -7,9 +7,9 @@ import hannan
 from hannan.losses.forecast import ABSOLUTE, ForecastLoss
 from hannan.reductions.guarded_share import guarded_share
 from hannan.reductions.top_combiner import top_bound, top_combiner
-from hannan.regret.audit import Comparator, judge
+from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.claims import MemberTotals
-from hannan.regret.linear.members import claim_against_members
+from hannan.regret.linear.members import against_members, member_totals
 
 LOSS, PRIOR, ROUNDS = ForecastLoss(ABSOLUTE, 0.5), np.array([0.6, 0.3, 0.1]), 300
 
@@ -30,8 +30,9 @@ def played(seed, choose, learn):
 
 def verdict_of_learn(paid, losses, due):
     labels, series = np.zeros(len(losses)), np.zeros(len(losses), int)
-    claim, least = claim_against_members(LOSS, PRIOR, losses[:, :, None], labels, series, due)
-    return judge(claim, paid, {"best_member": Comparator(least, paid - least)}, paid).verdict
+    totals = member_totals(LOSS, losses[:, :, None], labels, series, due)
+    audit = Audit(paid, len(losses), {}, Guarantee("none claimed"))
+    return against_members(audit, PRIOR, totals).conclude(Questions()).guarantee.verdict
 
 
 @pytest.mark.parametrize("seed", range(12))
