@@ -112,3 +112,12 @@ def test_the_audit_command():
     audit, table = json.loads(done.stdout), pl.read_csv(EXAMPLE)
     assert audit["loss"] == approx(((table["vendor"] - table["demand"]) ** 2).sum())
     assert "vendor" not in audit["experts"]
+
+
+@pytest.mark.parametrize("parts", [1, 4, 8])
+def test_a_run_is_an_oracle_if_any_partition_reaches_a_restart(parts):
+    lengths = {"a": 3, "b": 3, "c": 9, "d": 3}
+    rows = [(s, t, t * 7 % 5 / 5, t * 3 % 4 / 4) for s, n in lengths.items() for t in range(n)]
+    frame = pl.DataFrame(rows, schema=[*"stxy"], orient="row")
+    run = hannan.allocate(frame, by="s", time="t", rule="mlpoly", restart_at=[2, 6], parts=parts)
+    assert run.audit().oracle == "told to restart before round 2, 6"

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from hubs import DAY, SATURDAYS, build, rounds, save, weekly
-from support import SHARED, needs_shared
+from support import SHARED, assert_alike, needs_shared
 
 import hannan
 from hannan.errors import InputError
@@ -139,3 +139,15 @@ def test_the_rsv_hub_looks_at_no_later_version(tmp_path):
     save(changed, hub / "target-data" / "time-series.parquet")
     moved = before.filter(combine(hub).forecast != before["forecast"])
     assert moved["reference_date"].min() == day + 7 * DAY
+
+
+@pytest.mark.parametrize("parts", [2, 16])
+def test_the_targets_audits_add_up_over_partitions(tmp_path, parts):
+    outcomes = pl.concat(
+        weekly(what=pl.lit(name), observation=pl.col("observation") * unit)
+        for name, unit in UNITS.items()
+    )
+    hub = build(tmp_path / "hub", [rounds(SATURDAYS, dict.fromkeys(UNITS, "week"))], outcomes)
+    parted, whole = (combine(hub, parts=n).audit() for n in (parts, 1))
+    assert [own.scored_rows for own in parted.targets.values()] == [48, 48]
+    assert_alike(parted.to_dict(), whole.to_dict())

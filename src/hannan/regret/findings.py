@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from operator import add
 from typing import Any
 
@@ -33,6 +34,7 @@ class Findings:
     lifetime: Findings | None = None  # of the job, if these rows are only its latest
     rivalry: Rivalry | None = None
     scores: Scores | None = None
+    targets: dict[str, Findings] | None = None  # each by itself, if a hub has several
 
     def __add__(self, other: Findings) -> Findings:
         goes_on = self.lifetime or other.lifetime
@@ -43,15 +45,15 @@ class Findings:
             (self.lifetime or self) + (other.lifetime or other) if goes_on else None,
             _either(add, self.rivalry, other.rivalry),
             _either(add, self.scores, other.scores),
+            _either(partial(_by_key, add), self.targets, other.targets),
         )
 
     def as_latest_of(self, lifetime: Findings) -> Findings:
         """A job is looked at after every run, which a test for one look does not allow."""
-        targets = self.audit.targets and {
-            name: replace(own, verdict=None) for name, own in self.audit.targets.items()
+        targets = self.targets and {
+            name: replace(own, rivalry=None) for name, own in self.targets.items()
         }
-        audit = replace(self.audit, targets=targets)
-        return replace(self, audit=audit, claim=None, rivalry=None, lifetime=lifetime)
+        return replace(self, claim=None, rivalry=None, targets=targets, lifetime=lifetime)
 
     def conclude(self, asked: Questions) -> Audit:
         magnitude = sum(abs(record.loss) for record in self.audit.experts.values())
@@ -65,7 +67,14 @@ class Findings:
             verdict=self._verdict(),
             ranking=self.scores.conclude() if self.scores else None,
             shuffle_test=self.sample and shuffle_test(self.sample, asked),
+            targets=self._by_target(asked),
         )
+
+    def _by_target(self, asked: Questions) -> dict[str, Audit] | None:
+        if self.targets is None:
+            return None
+        audits = {name: self.targets[name].conclude(asked) for name in sorted(self.targets)}
+        return {name: own for name, own in audits.items() if own.scored_rows}
 
     def _verdict(self) -> Verdict | None:
         if self.rivalry is None:
@@ -84,6 +93,7 @@ def _both_audits(first: Audit, second: Audit) -> Audit:
         first,
         loss=loss,
         scored_rows=rows,
+        oracle=_either(max, first.oracle, second.oracle),  # the longest series met every restart
         comparators={n: c for n, c in comparators.items() if all(n in each for each in scoring)},
         experts=_by_key(_both_experts, first.experts, second.experts),
         quantiles=[quantiles[level] for level in sorted(quantiles)] or None,

@@ -58,32 +58,29 @@ class Scoring:
     def findings(
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None = None
     ) -> Findings:
-        found = self._of_all_series(forecasts, asked, claiming)
-        if found.audit.scored_rows and has_median(self.loss):
-            found = replace(found, rivalry=self._rivalry(forecasts))
+        found = self._with_rivalry(self._of_all_series(forecasts, asked, claiming), forecasts)
         if not self.batch.target_rows:
             return found
         # Losses in different units add up to no score, so each target has its own audit too.
-        audits = {
+        targets = {
             name: self._of_one_target(np.where(rows, forecasts, np.nan), asked)
             for name, rows in self.batch.target_rows.items()
         }
-        targets = {name: own for name, own in audits.items() if own.scored_rows}
-        audit = replace(found.audit, weighted_interval_score=None, targets=targets)
-        return replace(found, audit=audit)
+        audit = replace(found.audit, weighted_interval_score=None)
+        return replace(found, audit=audit, targets=targets)
 
-    def _of_one_target(self, forecasts: Floats, asked: Questions) -> Audit:
+    def _of_one_target(self, forecasts: Floats, asked: Questions) -> Findings:
         audit = self._of_all_series(forecasts, asked, None).audit
-        if not audit.scored_rows:
-            return audit
-        best = audit.comparators["best_expert"].expert
-        return replace(audit, verdict=self._rivalry(forecasts).conclude(best))
+        return self._with_rivalry(Findings(audit), forecasts)
 
-    def _rivalry(self, forecasts: Floats) -> Rivalry:
+    def _with_rivalry(self, found: Findings, forecasts: Floats) -> Findings:
+        if not (found.audit.scored_rows and has_median(self.loss)):
+            return found
         others = np.column_stack([self._plain, forecasts])
         run = len(self.batch.names) + 2
         contest = Contest(self.batch, self.loss, self._experts, others, references=[run])
-        return Rivalry(self.batch.names, contest.sheet(contest.steps(~np.isnan(forecasts))))
+        sheet = contest.sheet(contest.steps(~np.isnan(forecasts)))
+        return replace(found, rivalry=Rivalry(self.batch.names, sheet))
 
     def _of_all_series(
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None

@@ -81,9 +81,10 @@ class Hub:
         calendar = Calendar.of(self._models.keys.filter(output_type=kind), config.round_id)
         rows = with_scored_outcomes(forecasts, kind, data, calendar, lag, config)
 
-        roles = self._roles(kind, is_seasonal)
+        hidden = [REPORTED, TARGET] if rows[TARGET].n_unique() > 1 else [REPORTED]
+        roles = self._roles(kind, is_seasonal, hidden)
         shared = rows.select(
-            *config.task_ids, *[LEVEL] * (kind != MEAN), KNOWN_AT, OUTCOME, REPORTED, TARGET
+            *config.task_ids, *[LEVEL] * (kind != MEAN), KNOWN_AT, OUTCOME, *hidden
         )
         refuse_unfit(str(self._path), list(self._models.files), shared)
         keys = rows[KEY]
@@ -109,7 +110,7 @@ class Hub:
             keys=keys,
         )
 
-    def _roles(self, kind: str, is_seasonal: bool) -> Roles:
+    def _roles(self, kind: str, is_seasonal: bool, hidden: Sequence[str]) -> Roles:
         config = self._config
         dates = [config.target_date] if config.target_date and not is_seasonal else []
         columns = [*config.task_ids, *[LEVEL] * (kind != MEAN), KNOWN_AT, OUTCOME]
@@ -121,7 +122,7 @@ class Hub:
             known_at=KNOWN_AT,
             by=config.series_ids,
             id=[*dates, *[LEVEL] * (kind in (CDF, PMF))],
-            ignore=[*ignored, *undated, *self._ignored, REPORTED, TARGET],
+            ignore=[*ignored, *undated, *self._ignored, *hidden],
             quantile=LEVEL if kind in (QUANTILE, MEDIAN) else None,
         )
 
@@ -201,8 +202,8 @@ def reported_outcomes(table: Table) -> Floats | None:
 
 
 def rows_by_target(table: Table) -> dict[str, Flags]:
-    """Empty unless this table is a hub's, and has several targets."""
-    if TARGET not in table.cells or table.cells[TARGET].n_unique() < 2:
+    """Empty unless this table is from a hub with several targets. A partition may hold just one."""
+    if TARGET not in table.cells:
         return {}
     names = table.cells[TARGET].fill_null("(unnamed)")
     return {name: (names == name).to_numpy() for name in names.unique().sort()}
