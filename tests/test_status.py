@@ -132,3 +132,12 @@ def test_the_command_writes_json_and_a_page_in_which_names_stay_text(path, tmp_p
     assert facts == json.loads(call(path, "--json", "-").stdout) and name in facts["experts"]
     assert "overwrite" in str(call(path, "--json", path).exception)
     assert "no such file" in str(call(tmp_path / "none").exception)
+
+
+def test_the_options_are_shown_as_they_would_be_typed(path, tmp_path):
+    run(TABLE, path, rule="hedge", rate=0)
+    assert "Options: --rule hedge --rate 0.0 --loss square" in hannan.show_state(path).summary()
+    table, levels = shops(0, 1, 20, gaps=False).select("day", "y", "a"), [0.1, 0.5, 0.9]
+    hannan.learn(table, "y", time="day", rule="ogd", quantile=levels, state=tmp_path / "l")
+    said = hannan.show_state(tmp_path / "l").summary()
+    assert "--quantile 0.1 --quantile 0.5 --quantile 0.9" in said and "--delay" not in said

@@ -201,11 +201,15 @@ def _options(status: Status) -> Iterable[str]:
     options: dict[str, Any] = dict(status.options)
     options["rule"] = options["rule"].removeprefix("linear ")
     options["prior"] = [f"{name}={weight:g}" for name, weight in options.get("prior", {}).items()]
-    options.pop("boldness", None)  # which only Python can set
+    for name in "boldness", "loss_range":  # which only Python can set
+        options.pop(name, None)
     if options.pop("gradient", True) is False:
         yield "--no-gradient"
     if status.command == "allocate":
         del options["loss"]
+    if others := options.pop("other_quantiles", None):
+        options["quantile"] = sorted([options["quantile"], *others])
+    options["delay"] = options["delay"] or None
     for name, given in options.items():
-        for value in given if isinstance(given, list) else [given] if given else []:
+        for value in given if isinstance(given, list) else [] if given is None else [given]:
             yield f"--{name.replace('_', '-')} {value}"

@@ -46,9 +46,10 @@ def find_rule(rule: str | Rule, **settings: float | None) -> Rule:
     kind = RULES.get(str(rule).lower())
     if kind is None:
         raise InputError(f"unknown rule {rule!r}; choose from {', '.join(RULES)}")
-    for name in given.keys() - _settings_of(kind):
+    for name in (name for name in given if name not in _settings_of(kind)):
         takers = [other for other in RULES if name in _settings_of(RULES[other])]
-        raise InputError(f"the rule {rule} takes no {name}; these do: {', '.join(takers)}")
+        others = f"these do: {', '.join(takers)}" if takers else "nor does any other"
+        raise InputError(f"the rule {rule} takes no {name}; {others}")
     return kind(**given)
 
 

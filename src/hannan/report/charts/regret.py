@@ -51,7 +51,7 @@ def regret_chart(story: Story, history: History) -> Chart:
         rival = rival_name(audit.comparator, audit)
         limit = figure(audit.bound or 0)
         caption += f" The guarantee bounds the final regret against the {rival} by {limit}."
-    for name in story.comparators.keys() - lines.keys():
+    for name in (name for name in story.comparators if name not in lines):
         caption += f" The {rival_name(name, audit)} is known only in total, so it has no panel."
     heights = (_cells(len(panels), narrow)[-1][1][1] for narrow in (False, True))
     return Chart("Running regret", caption, keys, draw, *heights)
