@@ -7,7 +7,7 @@ import numpy as np
 from hannan.arrays import Floats
 from hannan.inference.ratios import direction
 from hannan.inference.verdict import Verdict
-from hannan.report import duty, sentences
+from hannan.report import news, sentences
 from hannan.report import verdict as say
 from hannan.report.certainty import TOO_FEW
 from hannan.report.layout import TONES, Tile
@@ -101,7 +101,7 @@ def guarantee_tile(story: Story) -> Tile:
 def findings(story: Story, experts: list[Expert], ranking: SeriesRanking | None) -> Iterable[str]:
     overview, audit = story.overview, story.audit
     if story.is_resumed:
-        yield from duty.comparison(overview, story.health)
+        yield from news.latest_scores(overview, story.health)
     if not audit.scored_rows:
         yield sentences.NOTHING_SCORED
         return

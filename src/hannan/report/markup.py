@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from hannan.names import printable
-from hannan.report import duty, sentences, targets
+from hannan.report import news, sentences, targets
 from hannan.report.story import Story
 from hannan.report.summary import findings, headline
 from hannan.report.tabulation import comparator_grid
@@ -30,7 +30,7 @@ def fill(name: str, story: Story, **more: Any) -> str:
         hindsight=sentences.hindsight(story),
         coverage=list(sentences.coverage(audit)),
         guarantee=sentences.guarantee(audit),
-        alarms=duty.alarm_sentences(story.alarms),
+        alarms=news.alarm_sentences(story.alarms),
         **more,
     )
 

@@ -25,13 +25,14 @@ class Overview:
     retired: Sequence[Any] = ()  # experts that the state no longer uses
 
 
-def all_overviews(parts: Sequence[Overview]) -> Overview:
-    levels = sorted({level for part in parts for level in part.quantiles})
-    changes = [part.state for part in parts if part.state]
-    return replace(added_up(parts), quantiles=levels, state=added_up(changes) if changes else None)
+def all_overviews(partitions: Sequence[Overview]) -> Overview:
+    levels = sorted({level for each in partitions for level in each.quantiles})
+    changes = [each.state for each in partitions if each.state]
+    state = _added_up(changes) if changes else None
+    return replace(_added_up(partitions), quantiles=levels, state=state)
 
 
-def added_up(records: Sequence[Any]) -> Any:
+def _added_up(records: Sequence[Any]) -> Any:
     """The first record, with the totals of the fields that are counts."""
     counts = [field.name for field in fields(records[0]) if field.type is int]
     return replace(records[0], **{n: sum(getattr(each, n) for each in records) for n in counts})

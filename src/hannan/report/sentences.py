@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from hannan.regret.audit import Audit, Guarantee, QuantileRecord
-from hannan.report.duty import traffic
+from hannan.report.news import what_changed
 from hannan.report.overview import Overview
 from hannan.report.story import Story
 from hannan.report.words import capitalised, counted, figure, rival_name, some, with_reasons
@@ -38,14 +38,14 @@ def what_ran(overview: Overview, audit: Audit) -> Iterable[str]:
         yield f"Classes: {some(classes)}{meaning}."
     if overview.skipped_columns:
         yield f"Not {role.lower()}: {with_reasons(overview.skipped_columns)}"
-    # A job's tables often hold only forecasts or only outcomes, and `traffic` counts both.
+    # A job's tables often hold only forecasts or only outcomes, and `what_changed` counts both.
     if overview.rows_without_forecast and not overview.state:
         cause = "every expert is absent" if overview.rule else "it is empty, or every expert is"
         yield f"No forecast for {counted(overview.rows_without_forecast)}: {cause}."
     if overview.rows_without_outcome and not overview.state:
         yield f"No outcome for {counted(overview.rows_without_outcome)}: not scored."
     if overview.state:
-        yield from traffic(overview.state)
+        yield from what_changed(overview.state)
 
 
 def oracle(audit: Audit) -> Iterable[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hannan.report import answer, duty, sentences, targets
+from hannan.report import answer, news, sentences, targets
 from hannan.report import verdict as say
 from hannan.report.layout import Grid
 from hannan.report.plain_text import aligned, wrapped
@@ -16,8 +16,8 @@ def summarise(story: Story) -> str:
     overview, audit = story.overview, story.audit
     what_ran = [*sentences.what_ran(overview, audit)]
     if story.is_resumed:
-        news = [*duty.comparison(overview, story.health), *sentences.sums(audit)]
-        paragraphs: list[list[Block]] = [[*what_ran], [*news, sentences.guarantee(audit)]]
+        latest = [*news.latest_scores(overview, story.health), *sentences.sums(audit)]
+        paragraphs: list[list[Block]] = [[*what_ran], [*latest, sentences.guarantee(audit)]]
     elif audit.verdict:
         paragraphs = [[f"{headline(story)}.", *findings(story)], [*what_ran]]
     else:
@@ -26,7 +26,7 @@ def summarise(story: Story) -> str:
         table = [_table(own)] if own.audit.scored_rows else []
         paragraphs.append([f"The {name}:", *sentences.what_ran(own.overview, own.audit), *table])
     if story.alarms:
-        listed = (f"- {each}" for each in duty.alarm_sentences(story.alarms))
+        listed = (f"- {each}" for each in news.alarm_sentences(story.alarms))
         paragraphs.append([f"Alarms ({len(story.alarms):,}):", *listed])
     elif overview.state:
         paragraphs.append(["No alarms."])

@@ -37,8 +37,8 @@ def thin_band(x: Floats, low: Floats, high: Floats, spells: Ints) -> tuple[Float
     return x, low, high
 
 
-class Stretches:
-    """A clock cut into about `most` stretches of equally many steps, to average rows over."""
+class Bins:
+    """A clock cut into about `most` bins of equally many steps, to average rows over."""
 
     def __init__(self, clock: Clock, steps: Ints, most: int) -> None:
         starts = _starts(clock.spells, most)

@@ -10,7 +10,7 @@ from hannan.report.charts.sheet import WHOLE, Sheet
 from hannan.report.charts.ticks import clock_across, values_across
 from hannan.report.standings import MINOR, Expert, together
 from hannan.report.story import History, Story
-from hannan.report.thinning import Stretches
+from hannan.report.thinning import Bins
 from hannan.report.words import capitalised
 
 _MOST_ROWS, _AT_EACH_END = 20, 4
@@ -79,9 +79,9 @@ def _shown(ranked: list[Expert]) -> list[Expert]:
 
 def _presence(history: History, shown: list[Expert]) -> tuple[Floats, list[Floats]]:
     assert history.experts is not None
-    stretches = Stretches(history.clock, history.steps, 100)
-    shares = stretches.means(~np.isnan(history.experts), ~np.isnan(history.forecasts))
-    return stretches.x, [shares[:, each.columns].mean(axis=1) for each in shown]
+    bins = Bins(history.clock, history.steps, 100)
+    shares = bins.means(~np.isnan(history.experts), ~np.isnan(history.forecasts))
+    return bins.x, [shares[:, each.columns].mean(axis=1) for each in shown]
 
 
 def _draw_timeline(axes: Axes, x: Floats, shares: list[Floats], colours: list[str]) -> None:

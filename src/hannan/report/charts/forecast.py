@@ -19,7 +19,7 @@ _CLOSE_UP, _MOST_BANDS = 90, 3
 _SHADES = LinearSegmentedColormap.from_list("fan", ["#d5e2f0", "#86a9d1"])
 
 
-class Trace(NamedTuple):
+class Line(NamedTuple):
     """One series in order."""
 
     x: Floats
@@ -28,8 +28,8 @@ class Trace(NamedTuple):
     forecasts: Floats
     bands: Floats  # (points, bands, 2), the widest first
 
-    def last(self, points: int) -> Trace:
-        return Trace(*(values[-points:] for values in self))  # type: ignore[arg-type]
+    def last(self, points: int) -> Line:
+        return Line(*(values[-points:] for values in self))  # type: ignore[arg-type]
 
 
 def forecast_chart(story: Story, history: History, ranking: SeriesRanking | None) -> Chart | None:
@@ -38,11 +38,11 @@ def forecast_chart(story: Story, history: History, ranking: SeriesRanking | None
     notes = []
     if ranking:
         ends = {"Best": int(ranking.series[0]), "Worst": int(ranking.series[-1])}
-        panels = {f"{end}: {history.series_name(s)}": _trace(history, s) for end, s in ends.items()}
+        panels = {f"{end}: {history.series_name(s)}": _line(history, s) for end, s in ends.items()}
         notes.append("The series that ranked best and worst.")
     else:
         longest = int(np.bincount(history.series, history.scored + 1e-9).argmax())
-        whole = _trace(history, longest)
+        whole = _line(history, longest)
         panels = {"": whole}
         if np.ptp(history.series):
             notes.append(f"The longest series: {history.series_name(longest)}.")
@@ -50,13 +50,13 @@ def forecast_chart(story: Story, history: History, ranking: SeriesRanking | None
             panels = {"The whole run": whole, "The end, close up": whole.last(_CLOSE_UP)}
     if history.ranks.any():
         notes.append("The rows of a round are set side by side.")
-    if long := max(len(trace.x) for trace in panels.values()) > 2 * COLUMNS:
+    if long := max(len(line.x) for line in panels.values()) > 2 * COLUMNS:
         notes.append("Long lines are thinned to their highs and lows, so every spike shows.")
 
     def draw(sheet: Sheet) -> None:
-        for k, (title, trace) in enumerate(panels.items()):
+        for k, (title, line) in enumerate(panels.items()):
             axes = sheet.panel(title, down=(k / len(panels), (k + 1) / len(panels)))
-            _draw(axes, trace, sheet.narrow)
+            _draw(axes, line, sheet.narrow)
             clock_across(axes, history.clock, sheet.room)
 
     outcome = f"outcome ({history.target})" if history.target else "outcome"
@@ -91,7 +91,7 @@ def _shades(count: int) -> list[str]:
     return [BAND] if count == 1 else [to_hex(_SHADES(at)) for at in np.linspace(0, 1, count)]
 
 
-def _trace(history: History, series: int) -> Trace:
+def _line(history: History, series: int) -> Line:
     rows = np.flatnonzero(history.series == series)
     order = history.steps[rows] * (history.ranks.max() + 1) + history.ranks[rows]
     _, firsts, points = np.unique(order, return_index=True, return_inverse=True)
@@ -104,7 +104,7 @@ def _trace(history: History, series: int) -> Trace:
     if (levels := history.levels) is None:
         ends = np.empty((len(x), 0)) if history.intervals is None else history.intervals[one_each]
         bands = ends.reshape(len(x), ends.shape[1] // 2, 2)[:, ::-1]
-        return Trace(*known, history.forecasts[one_each], bands)
+        return Line(*known, history.forecasts[one_each], bands)
 
     def quantile(level: float) -> Floats:
         values, chosen = np.full(len(x), np.nan), levels[rows] == level
@@ -113,20 +113,20 @@ def _trace(history: History, series: int) -> Trace:
 
     middle, pairs = _fan(levels)
     bands = np.array([[quantile(level) for level in pair] for pair in pairs])
-    return Trace(*known, quantile(middle), bands.transpose(2, 0, 1))
+    return Line(*known, quantile(middle), bands.transpose(2, 0, 1))
 
 
-def _draw(axes: Axes, trace: Trace, narrow: bool) -> None:
-    x, spells = trace.x, trace.spells
+def _draw(axes: Axes, line: Line, narrow: bool) -> None:
+    x, spells = line.x, line.spells
     crowding = len(x) * (2.5 if narrow else 1)
-    for k, shade in enumerate(_shades(trace.bands.shape[1])):
-        band = thin_band(x, trace.bands[:, k, 0], trace.bands[:, k, 1], spells)
+    for k, shade in enumerate(_shades(line.bands.shape[1])):
+        band = thin_band(x, line.bands[:, k, 0], line.bands[:, k, 1], spells)
         axes.fill_between(*band, color=shade, linewidth=0, alpha=0.7)
     if len(x) > 2 * COLUMNS:
-        seen = ~np.isnan(trace.outcomes)  # or sparse outcomes would make no line at all
-        axes.plot(*thin_line(x[seen], trace.outcomes[seen], spells[seen]), c=OUTCOME, lw=0.7)
+        seen = ~np.isnan(line.outcomes)  # or sparse outcomes would make no line at all
+        axes.plot(*thin_line(x[seen], line.outcomes[seen], spells[seen]), c=OUTCOME, lw=0.7)
     else:
         size = float(np.clip(48 / np.sqrt(crowding), 1.8, 4))
-        axes.plot(x, trace.outcomes, "o", color=OUTCOME, markersize=size, markeredgewidth=0)
+        axes.plot(x, line.outcomes, "o", color=OUTCOME, markersize=size, markeredgewidth=0)
     width, marker = float(np.clip(16 / np.sqrt(crowding), 0.6, 1.3)), "." if len(x) < 20 else ""
-    axes.plot(*thin_line(x, trace.forecasts, spells), color=RUN, linewidth=width, marker=marker)
+    axes.plot(*thin_line(x, line.forecasts, spells), color=RUN, linewidth=width, marker=marker)

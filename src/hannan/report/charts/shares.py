@@ -10,19 +10,19 @@ from hannan.report.charts.colours import BAND, MUTED, RUN
 from hannan.report.charts.sheet import Sheet
 from hannan.report.charts.ticks import clock_across, values_across
 from hannan.report.story import History
-from hannan.report.thinning import Stretches, thin_line
+from hannan.report.thinning import Bins, thin_line
 
 Draw = Callable[[Sheet], None]
 
-_MOST_STRETCHES, _LEAST_ROWS = 60, 30
+_MOST_BINS, _LEAST_ROWS = 60, 30
 
 
 def share_along(history: History, hits: Flags, aim: float | None) -> tuple[list[Key], Draw]:
-    """The share of scored rows that are hits: in each stretch of rounds, and so far."""
+    """The share of scored rows that are hits: in each bin of rounds, and so far."""
     clock, steps = history.clock, history.steps[history.scored]
-    most = int(np.clip(len(steps) // _LEAST_ROWS, 1, _MOST_STRETCHES))
-    stretches = Stretches(clock, history.steps, most)
-    lately = 100 * stretches.means(hits[:, None], history.scored)[:, 0]
+    most = int(np.clip(len(steps) // _LEAST_ROWS, 1, _MOST_BINS))
+    bins = Bins(clock, history.steps, most)
+    lately = 100 * bins.means(hits[:, None], history.scored)[:, 0]
     rows = np.bincount(steps, minlength=len(clock)).cumsum()
     # The first few rows would swing the line from 0 to 100%.
     enough = np.where(rows >= np.clip(_LEAST_ROWS, len(steps) / 100, len(steps) / 4), rows, np.nan)
@@ -30,7 +30,7 @@ def share_along(history: History, hits: Flags, aim: float | None) -> tuple[list[
 
     def draw(sheet: Sheet) -> None:
         axes = sheet.panel(unit="%")
-        axes.plot(stretches.x, lately, color=BAND, linewidth=1.2)
+        axes.plot(bins.x, lately, color=BAND, linewidth=1.2)
         axes.plot(*thin_line(clock.places, so_far, clock.spells), color=RUN, linewidth=1.3)
         if aim is not None:
             axes.axhline(100 * aim, color=MUTED, linewidth=0.8, linestyle="--")
@@ -38,9 +38,7 @@ def share_along(history: History, hits: Flags, aim: float | None) -> tuple[list[
         axes.set_ylim(max(low, -1), min(high, 101))
         clock_across(axes, clock, sheet.room)
 
-    recent = (
-        f"in stretches of up to {stretches.size:,} rounds" if stretches.size > 1 else "by round"
-    )
+    recent = f"in stretches of up to {bins.size:,} rounds" if bins.size > 1 else "by round"
     keys = [Key("so far", RUN, "line"), Key(recent, BAND, "line")]
     return keys + ([] if aim is None else [Key("the aim", MUTED, "dashes")]), draw
 

@@ -8,17 +8,17 @@ from hannan.report.charts.sheet import Sheet
 from hannan.report.charts.ticks import clock_across
 from hannan.report.standings import MINOR, Expert, together
 from hannan.report.story import History, Story
-from hannan.report.thinning import Stretches, thin_band, thin_line
+from hannan.report.thinning import Bins, thin_band, thin_line
 
-_STRETCHES = 120
+_BINS = 120
 
 
 def weight_chart(story: Story, history: History, experts: list[Expert]) -> Chart:
     layers = sorted((each for each in experts if each.colour != MINOR), key=lambda e: e.columns)
     if minor := [each for each in experts if each.colour == MINOR]:
         layers.append(together(minor))
-    stretches = Stretches(history.clock, history.steps, _STRETCHES)
-    means = 100 * stretches.means(history.weights, history.weighed)
+    bins = Bins(history.clock, history.steps, _BINS)
+    means = 100 * bins.means(history.weights, history.weighed)
     shares = np.array([means[:, layer.columns].sum(axis=1) for layer in layers])
     above, below = np.maximum(shares, 0), np.minimum(shares, 0)
 
@@ -27,13 +27,13 @@ def weight_chart(story: Story, history: History, experts: list[Expert]) -> Chart
         for side in above, below:
             for layer, share, edge in zip(layers, side, side.cumsum(axis=0), strict=True):
                 if np.nansum(share):
-                    axes.fill_between(stretches.x, edge - share, edge, fc=layer.colour, lw=0)
+                    axes.fill_between(bins.x, edge - share, edge, fc=layer.colour, lw=0)
         axes.axhline(0, color="white", linewidth=0.7)
         axes.margins(y=0)
         clock_across(axes, history.clock, sheet.room)
 
     over = ["over the series"] * (story.overview.series > 1)
-    over += [f"over up to {stretches.size:,} rounds at a time"] * (stretches.size > 1)
+    over += [f"over up to {bins.size:,} rounds at a time"] * (bins.size > 1)
     caption = "Each expert's weight, stacked"
     caption += f", and averaged {' and '.join(over)}." if over else "."
     if np.nanmin(below.sum(axis=0)) < -1:  # any less cannot be seen

@@ -1,4 +1,4 @@
-"""What the person on duty is told: what came in and went out, how it is going, and the alarms."""
+"""What is new in a job: what came in and went out, how it is going, and the alarms."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from hannan.state.undo import REBUILD
 _ALARMS_SHOWN = 10
 
 
-def traffic(changes: Changes) -> Iterable[str]:
+def what_changed(changes: Changes) -> Iterable[str]:
     if changes.dry_run:
         yield "This is a dry run, so the state is unchanged."
     elif changes.retry:
@@ -51,7 +51,7 @@ def _corrections(changes: Changes) -> Iterable[str]:
         yield f"Passed over {in_a_list(lost)} from before the state's window; {REBUILD}."
 
 
-def comparison(overview: Overview, health: Health) -> Iterable[str]:
+def latest_scores(overview: Overview, health: Health) -> Iterable[str]:
     """Figures side by side, since one round's ratio is mostly noise."""
     if absent := health.absentees():
         yield f"Newly absent, where experts often come and go: {some(absent)}."
