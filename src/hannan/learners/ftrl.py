@@ -11,7 +11,7 @@ from hannan.compiling import dot, larger, part
 from hannan.errors import require_positive
 from hannan.learners.base import Learner, first_point, require_bounded
 from hannan.learners.claims import Claim, Trace
-from hannan.learners.ogd import constant_step_bound
+from hannan.learners.ogd import constant_step_claim
 from hannan.sets.base import ConvexSet
 
 
@@ -61,11 +61,8 @@ class FTRL(Learner):
 
     def claim(self, trace: Trace) -> Claim:
         longest, assumptions = trace.gradient_limit(None)
-        diameter, squares = self.domain.diameter, (trace.norms**2).sum()
         assumptions.append(trace.bounded())
-        if self.step is None:
-            return Claim("2.3 D √(Σ |g|²)", 2.3 * diameter * math.sqrt(squares), assumptions)
-        distance = np.linalg.norm(trace.points[0] - trace.best)
-        bound = constant_step_bound(diameter, self.step, longest**2 * trace.rounds)
-        sharper = constant_step_bound(distance, self.step, squares)
-        return Claim("D² / (2η) + η G² T / 2", bound, assumptions, sharper=sharper)
+        if self.step is not None:
+            return constant_step_claim(trace, self.step, longest, assumptions)
+        bound = 2.3 * self.domain.diameter * math.sqrt((trace.norms**2).sum())
+        return Claim("2.3 D √(Σ |g|²)", bound, assumptions)

@@ -10,7 +10,7 @@ from hannan.arrays import Floats
 from hannan.compiling import copy, dot, larger, part, saved
 from hannan.errors import InputError, require_positive
 from hannan.learners.base import Learner, first_point, require_bounded
-from hannan.learners.claims import Claim, Trace, at_most
+from hannan.learners.claims import Assumption, Claim, Trace, at_most
 from hannan.sets.base import ConvexSet
 
 
@@ -50,6 +50,15 @@ def descent(domain: Any, point: Floats, step: float, decay: float, normalised: b
 
 def constant_step_bound(distance: Any, step: float, squared_gradients: Any) -> Any:
     return distance**2 / (2 * step) + step * squared_gradients / 2
+
+
+def constant_step_claim(
+    trace: Trace, step: float, longest: float, assumptions: list[Assumption]
+) -> Claim:
+    distance = np.linalg.norm(trace.points[0] - trace.best)
+    bound = constant_step_bound(trace.domain.diameter, step, longest**2 * trace.rounds)
+    sharper = constant_step_bound(distance, step, (trace.norms**2).sum())
+    return Claim("D² / (2η) + η G² T / 2", bound, assumptions, sharper=sharper)
 
 
 def shrinking_step_bound(distance: Any, reach: Any, longest: Any, rounds: Any) -> Any:
@@ -115,10 +124,7 @@ class OGD(Learner):
             return Claim("(3/2) D G √T", 1.5 * diameter * longest * math.sqrt(rounds), assumptions)
         if self.horizon:
             assumptions.append(at_most("horizon", rounds, self.horizon))
-        distance = np.linalg.norm(trace.points[0] - trace.best)
-        bound = constant_step_bound(diameter, step, longest**2 * rounds)
-        sharper = constant_step_bound(distance, step, (trace.norms**2).sum())
-        return Claim("D² / (2η) + η G² T / 2", bound, assumptions, sharper=sharper)
+        return constant_step_claim(trace, step, longest, assumptions)
 
     @property
     def _constant_step(self) -> float | None:
