@@ -12,7 +12,7 @@ from numba.extending import overload
 from hannan.compiling.linking import INLINED
 from hannan.compiling.uncompiled import twin
 
-_VERBS: dict[str, list[str]] = {}
+_ARGUMENTS: dict[str, list[str]] = {}  # by the name of a method
 
 
 def part[Class: type](cls: Class) -> Class:
@@ -31,25 +31,25 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
     return uncompiled
 
 
-def _register(verb: str, method: Callable[..., Any]) -> None:
-    """Numba resolves a method by its name alone, so a verb takes the same arguments everywhere."""
+def _register(name: str, method: Callable[..., Any]) -> None:
+    """Numba resolves a method by its name alone, so a name takes the same arguments everywhere."""
     arguments = list(inspect.signature(method).parameters)
-    if verb in _VERBS:
-        if len(arguments) != len(_VERBS[verb]):
-            raise TypeError(f"{method.__qualname__} must take ({', '.join(_VERBS[verb])})")
+    if name in _ARGUMENTS:
+        if len(arguments) != len(_ARGUMENTS[name]):
+            raise TypeError(f"{method.__qualname__} must take ({', '.join(_ARGUMENTS[name])})")
         return
-    _VERBS[verb] = arguments
+    _ARGUMENTS[name] = arguments
 
     @wraps(method)
     def choose(self: Any, *_: Any) -> Any:
-        return inspect.unwrap(getattr(self.instance_class, verb))
+        return inspect.unwrap(getattr(self.instance_class, name))
 
     overload(choose, strict=False, jit_options=INLINED)(choose)
-    template = make_overload_method_template(types.BaseNamedTuple, verb, choose, inline="never")
+    template = make_overload_method_template(types.BaseNamedTuple, name, choose, inline="never")
 
     # Numba's overload_method would hide a field of this name in everyone else's named tuples.
     @infer_getattr
     class OnlyWhereDefined(template):  # type: ignore[misc, valid-type]
-        def _resolve(self, kind: Any, name: str) -> Any:
-            defined = inspect.isfunction(getattr(kind.instance_class, name, None))
-            return super()._resolve(kind, name) if defined else None
+        def _resolve(self, kind: Any, attribute: str) -> Any:
+            defined = inspect.isfunction(getattr(kind.instance_class, attribute, None))
+            return super()._resolve(kind, attribute) if defined else None

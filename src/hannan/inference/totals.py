@@ -108,15 +108,15 @@ def _set_roots(field: Field, series: Series, s: int, paid: Floats, terms: Floats
     """If a first pass over the series finds wild rows, a second finds the root without them."""
     weight = series.weights[s]
     terms[:, :, :, _CAP] = math.inf
-    for turn in range(2):
+    for sweep in range(2):
         terms[:, :, :, _SUM:], any_wild = 0.0, False
         for t in range(series.bounds[s], series.bounds[s + 1]):
             _score(field, series, s, t, paid)
-            _note_row(field.references, paid, terms)
+            _tally_row(field.references, paid, terms)
         for r, side, i in np.ndindex(terms.shape[:3]):
             own, rows = terms[r, side, i], max(terms[r, OWN, i, _ROWS], 1.0)
             root = math.sqrt(own[_SUM] / rows)
-            if turn == 0:
+            if sweep == 0:
                 own[_ROOT], own[_CAP] = root, max(_WILD / rows, _LEAST_SHARE) * own[_SUM]
                 any_wild |= own[_PEAK] > own[_CAP]
             own[_SLOPE] = weight / (2 * root) if root > 0 else 0.0
@@ -127,19 +127,19 @@ def _set_roots(field: Field, series: Series, s: int, paid: Floats, terms: Floats
 
 
 @inline
-def _note_row(references: Ints, paid: Floats, terms: Floats) -> None:
+def _tally_row(references: Ints, paid: Floats, terms: Floats) -> None:
     for r in range(len(references)):
         theirs = paid[references[r]]
         for i in range(len(paid) - 1):
             own = paid[i]
             if not math.isnan(own + theirs):
                 terms[r, OWN, i, _ROWS] += 1.0
-                _note(own, terms, r, OWN, i)
-                _note(theirs, terms, r, THEIRS, i)
+                _tally(own, terms, r, OWN, i)
+                _tally(theirs, terms, r, THEIRS, i)
 
 
 @inline
-def _note(loss: float, terms: Floats, r: int, side: int, i: int) -> None:
+def _tally(loss: float, terms: Floats, r: int, side: int, i: int) -> None:
     terms[r, side, i, _SUM] += loss if loss <= terms[r, side, i, _CAP] else 0.0
     terms[r, side, i, _PEAK] = larger(terms[r, side, i, _PEAK], loss)
 

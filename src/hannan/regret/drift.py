@@ -27,7 +27,7 @@ def shuffle_test(sample: Sample, asked: Questions) -> ShuffleTest:
     by_time, (places, firsts) = _grouped(times), _grouped(strata)
     order, by_chance = np.empty(len(times), dtype=np.int64), np.empty(SHUFFLES)
     for n in range(SHUFFLES):
-        _deal(rng.permutation(times.max() + 1), *by_time, strata, places, firsts.copy(), order)
+        _shuffle(rng.permutation(times.max() + 1), *by_time, strata, places, firsts.copy(), order)
         by_chance[n] = fixed - least_losses(losses, bounds, switches, order).sum()
     as_large = int((by_chance >= gain - 1e-12 * (abs(fixed) + gain)).sum())
     p_value = (1 + as_large) / (1 + SHUFFLES)
@@ -86,7 +86,7 @@ def _grouped(codes: Ints) -> tuple[Ints, Ints]:
 
 
 @entry
-def _deal(
+def _shuffle(
     times: Ints, blocks: Ints, bounds: Ints, strata: Ints, places: Ints, free: Ints, order: Ints
 ) -> None:
     """Go through the times, and put each one's blocks in the next free places of their strata."""

@@ -46,7 +46,7 @@ def _horizons(forecasts: Floats, batch: Batch) -> Ints:
     if batch.timing.rank is not None and batch.timing.time is not None:
         order = batch.schedule.order
         rows = order[~np.isnan(forecasts[order])]
-        series, time, turns = batch.series[rows], batch.timing.time[rows], np.arange(len(rows))
+        series, time, places = batch.series[rows], batch.timing.time[rows], np.arange(len(rows))
         opens = (series != np.roll(series, 1)) | (time != np.roll(time, 1))
-        horizons[rows] += turns - np.maximum.accumulate(turns * opens)
+        horizons[rows] += places - np.maximum.accumulate(places * opens)
     return horizons

@@ -20,7 +20,7 @@ from hannan.regret.play import audit_play
 from hannan.sets.base import ConvexSet
 from hannan.sets.simplex import Simplex
 
-Record = tuple[Floats, Floats, Floats]  # each round's point, gradient and loss
+Rounds = tuple[Floats, Floats, Floats]  # each round's point, gradient and loss
 
 
 def domain_of(learner: Learner, dimension: int | None) -> ConvexSet:
@@ -35,7 +35,7 @@ def domain_of(learner: Learner, dimension: int | None) -> ConvexSet:
     return learner.domain
 
 
-def require_finite(record: Record, rounds_before: int) -> None:
+def require_finite(record: Rounds, rounds_before: int) -> None:
     points, gradients, values = record
     if np.isfinite(values).all() and np.isfinite(gradients).all():
         return
@@ -56,7 +56,7 @@ class Match:
             player = Player(learner.start(size), losses.evaluator(), *np.zeros((2, size)))
         self._bank = Apart(0, stack([player]))
 
-    def play(self, rounds: int) -> Record:
+    def play(self, rounds: int) -> Rounds:
         """Play the first `rounds` losses, going on from the learner's present state."""
         size, rows = self.domain.dimension, self._losses.rows[:rounds]
         both, schedule = np.empty((rounds, 2 * size)), plan(rounds, Timing())
@@ -72,7 +72,7 @@ class Match:
 class PlayRun:
     """Each round's `points`, `gradients` and `losses`, and the total `loss`."""
 
-    def __init__(self, learner: Learner, losses: Losses, domain: ConvexSet, record: Record) -> None:
+    def __init__(self, learner: Learner, losses: Losses, domain: ConvexSet, record: Rounds) -> None:
         self._problem = learner, losses, domain
         self.points, self.gradients, self.losses = record
         self.loss = float(self.losses.sum())
