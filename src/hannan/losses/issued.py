@@ -9,10 +9,12 @@ from hannan.losses.forecast import LOG, ForecastLoss
 
 
 def issued_losses(loss: ForecastLoss, issued: Any, outcomes: Any) -> Floats:
-    """`issued` has a forecast for each row, or a row of the classes' probabilities.
+    """`issued` has a forecast for each row, perhaps as a column, or each class's probability.
 
     The loss's level may be an array, with one for each row.
     """
+    if issued.shape[1:] == (1,):
+        issued = issued[:, 0]
     if issued.ndim > 1:
         return -np.log(issued[np.arange(len(issued)), np.nan_to_num(outcomes).astype(int)])
     if loss.kind == LOG:

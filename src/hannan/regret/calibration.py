@@ -1,6 +1,7 @@
 """How well quantiles and intervals cover the outcomes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +11,26 @@ from hannan.regret.scored import Scored
 
 
 def quantile_records(scored: Scored, series_losses: Floats) -> list[QuantileRecord]:
-    levels, places = np.unique(scored.losses.level, return_inverse=True)
-    rows, covered = (
-        np.diff(scored.bounds),
-        np.append(0, np.cumsum(scored.outcomes <= scored.forecasts)),
-    )
-    sums = (
-        np.bincount(places, each) for each in (rows, series_losses, np.diff(covered[scored.bounds]))
-    )
+    (below,) = scored.by_series(scored.outcomes <= scored.forecasts).T
+    return by_level(scored.losses.level, np.diff(scored.bounds), series_losses, below)
+
+
+def by_level(levels: Any, rows: Any, losses: Floats, at_or_below: Floats) -> list[QuantileRecord]:
+    """From each series' level and totals."""
+    levels, places = np.unique(levels, return_inverse=True)
+    sums = (np.bincount(places, each) for each in (rows, losses, at_or_below))
     return [
         QuantileRecord(float(level), int(count), float(loss), float(below / count))
         for level, count, loss, below in zip(levels, *sums, strict=True)
         if count
     ]
+
+
+def intervals_on(
+    levels: Sequence[float], ends: Floats, outcomes: Floats
+) -> list[IntervalRecord] | None:
+    """`ends` has each level's lower and upper end, for each outcome."""
+    return interval_records(levels, len(outcomes), interval_terms(ends, outcomes).sum(axis=2))
 
 
 def interval_terms(ends: Floats, outcomes: Floats) -> Floats:

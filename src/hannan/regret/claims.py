@@ -12,7 +12,7 @@ from hannan.learners.base import ExpertRule
 from hannan.learners.claims import Assumption, Claim, ExpertTrace, measured, underflow, worst
 from hannan.losses.forecast import ITSELF
 from hannan.reductions.top_combiner import top_bound
-from hannan.regret.audit import Questions
+from hannan.regret.audit import Audit, Comparator, Questions
 from hannan.regret.forecasts import split
 from hannan.regret.scored import Scored, regrets_of, row_losses
 
@@ -111,6 +111,12 @@ def claim_on_members(prior: Floats, totals: MemberTotals, plain: Floats) -> tupl
     bound = top_bound(prior, totals.squares, totals.overlaps, totals.widest) + screening
     formula = "(1 + C / c) (½ √(c Σ s² + (2c + 8 + 8C) Σ s o) + S) + screening"
     return Claim(formula, bound, member_assumptions(totals), "best_member"), float(best.sum())
+
+
+def with_best_member(audit: Audit, least: float) -> Audit:
+    """`least` is the summed loss of each series' best member."""
+    best = Comparator(least, audit.loss - least)
+    return replace(audit, comparators=audit.comparators | {"best_member": best})
 
 
 def member_assumptions(totals: MemberTotals) -> list[Assumption]:

@@ -14,13 +14,19 @@ from hannan.arrays import Floats, Ints, read_only
 from hannan.learners.base import ExpertRule
 from hannan.learners.claims import Assumption, ExpertTrace
 from hannan.protocol.schedule import Schedule, due_steps
-from hannan.regret.audit import Audit, Comparator
-from hannan.regret.claims import FORECAST_ROUNDING, MemberTotals, claim_on_members, claim_on_trace
+from hannan.regret.audit import Audit
+from hannan.regret.claims import (
+    FORECAST_ROUNDING,
+    MemberTotals,
+    claim_on_members,
+    claim_on_trace,
+    with_best_member,
+)
 from hannan.regret.findings import Findings
 from hannan.regret.record import MEAN, MEDIAN, Record
 from hannan.regret.scored import Scored, regrets_of, row_losses
 
-# A waiting row notes how many rows have been recorded since its forecast, and their summed spreads.
+# A waiting row keeps how many rows have been recorded since its forecast, and their summed spreads.
 MEANWHILE = 2
 
 _UNKNOWN_PAST = Assumption(
@@ -134,8 +140,7 @@ class OnMembers(Evidence):
     def _findings(self, record: Record, audit: Audit) -> Findings:
         plain = record["record/totals"][:, [MEAN, *[MEDIAN] * self.with_median]]
         claim, least = claim_on_members(self.prior, self._totals(record), plain)
-        comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
-        return Findings(replace(audit, comparators=comparators), claim)
+        return Findings(with_best_member(audit, least), claim)
 
     def _totals(self, record: Record) -> MemberTotals:
         return MemberTotals(record["record/members"], *record["record/spreads"].T)

@@ -27,7 +27,7 @@ class Picks(NamedTuple):
         return by_round[np.arange(len(by_round)), picked]
 
 
-def compare(
+def expert_comparators(
     scored: Scored,
     totals: Tally,
     names: Sequence[Hashable],

@@ -17,14 +17,12 @@ def no_leads(series: int) -> Floats:
 
 def summed_leads(scored: Scored, rivals: Floats) -> Floats:
     """`rivals` has a column of forecasts for each. A lead has no units, so rounding gives none."""
-    count = len(scored.bounds) - 1
-    series, sums = np.arange(count).repeat(np.diff(scored.bounds)), no_leads(count)
+    sums = no_leads(len(scored.bounds) - 1)
     ours = row_losses(scored, scored.forecasts[:, None].copy())[:, 0]
     apart = ~np.isclose(rivals, scored.forecasts[:, None], rtol=FORECAST_ROUNDING, atol=0)
     for k, theirs in enumerate(row_losses(scored, rivals).T):
         each = leads(ours, theirs) * apart[:, k]
-        for power, terms in enumerate((None, each, each**2)):
-            sums[:, k, power] = np.bincount(series, terms, count)
+        sums[:, k] = scored.by_series(np.ones(len(each)), each, each**2)
     return sums
 
 

@@ -7,14 +7,8 @@ import numpy as np
 
 from hannan.arrays import Floats
 from hannan.inference.plain import mean_and_median
-from hannan.regret.audit import (
-    Audit,
-    Comparator,
-    ExpertRecord,
-    Guarantee,
-    QuantileRecord,
-)
-from hannan.regret.calibration import interval_records, interval_terms
+from hannan.regret.audit import Audit, Comparator, ExpertRecord, Guarantee
+from hannan.regret.calibration import by_level, interval_records, interval_terms
 from hannan.regret.forecasts import best_expert
 from hannan.regret.leads import no_leads, summed_leads
 from hannan.regret.scored import Scored, row_losses, tally
@@ -46,19 +40,13 @@ def with_unknown_past(record: Record) -> Record:
 
 def with_rows(record: Record, scored: Scored, ends: Floats) -> Record:
     """`ends` are those of the scored rows' intervals."""
-    found, outcomes, count = tally(scored), scored.outcomes, len(scored.bounds) - 1
-    series = np.arange(count).repeat(np.diff(scored.bounds))
-    plain = mean_and_median(scored.experts)
-    by_row = {
-        ROWS: None,
-        MEDIAN: row_losses(scored, plain)[:, 1],
-        AT_OR_BELOW: outcomes <= scored.forecasts,
-    }
+    found, plain = tally(scored), mean_and_median(scored.experts)
+    median, at_or_below = row_losses(scored, plain)[:, 1], scored.outcomes <= scored.forecasts
     totals, intervals = record["record/totals"].copy(), record["record/intervals"].copy()
-    for k, terms in enumerate(interval_terms(ends, outcomes)):
-        intervals[:, k] += np.column_stack([np.bincount(series, each, count) for each in terms])
-    for column, values in by_row.items():
-        totals[:, column] += np.bincount(series, values, count)
+    for k, terms in enumerate(interval_terms(ends, scored.outcomes)):
+        intervals[:, k] += scored.by_series(*terms)
+    totals[:, ROWS] += np.diff(scored.bounds)
+    totals[:, [MEDIAN, AT_OR_BELOW]] += scored.by_series(median, at_or_below)
     totals[:, [RUN, MEAN, AVERAGE]] += np.column_stack([found.run, found.mean, found.average])
     leads = found.filled - found.mean[:, None], found.judged - found.average[:, None]
     experts = np.stack([found.rows, found.own, found.run_on_own, *leads], axis=1)
@@ -107,19 +95,9 @@ def audit_of(
             name: ExpertRecord(int(rows[k]), own[k], ours[k] - own[k])
             for k, name in enumerate(names)
         },
-        quantiles=None if levels is None or not count else _quantiles(by_series, levels),
+        quantiles=by_level(levels, *by_series[:, [ROWS, RUN, AT_OR_BELOW]].T)
+        if levels is not None and count
+        else None,
         weighted_interval_score=2 * loss / count if several_levels and count else None,
         intervals=interval_records(intervals, count, record["record/intervals"].sum(axis=0)),
     )
-
-
-def _quantiles(by_series: Floats, levels: Floats) -> list[QuantileRecord]:
-    sums = {
-        level: by_series[levels == level].sum(axis=0).tolist()
-        for level in np.unique(levels).tolist()
-    }
-    return [
-        QuantileRecord(level, int(own[ROWS]), own[RUN], own[AT_OR_BELOW] / own[ROWS])
-        for level, own in sums.items()
-        if own[ROWS]
-    ]

@@ -8,6 +8,7 @@ import numpy as np
 from hannan.arrays import Floats, Ints, blocks
 from hannan.inference.plain import mean_and_median
 from hannan.losses.forecast import LOG, ForecastLoss
+from hannan.losses.issued import issued_losses
 from hannan.regret.audit import Audit
 from hannan.regret.forecasts import (
     expert_picks,
@@ -16,13 +17,7 @@ from hannan.regret.forecasts import (
     segment_picks,
     switching_picks,
 )
-from hannan.regret.linear.labelled import (
-    Labelled,
-    best_constants,
-    error_losses,
-    log_softmax,
-    surprise,
-)
+from hannan.regret.linear.labelled import best_constants, error_losses, labelled_rows, log_softmax
 from hannan.regret.mixes import best_mixes
 from hannan.regret.scored import Scored, row_losses, tally
 
@@ -86,36 +81,25 @@ def linear_payments(
     audit: Audit,
 ) -> Payments:
     """The best linear model is among the rivals only where the audit holds its weights."""
-    rows = np.flatnonzero(~np.isnan(labels))
-    rows, counts = rows[np.argsort(series[rows], kind="stable")], np.bincount(series[rows])
-    bounds = np.append(0, counts[counts > 0].cumsum())
-    data = Labelled(loss, labels[rows], bounds, classes=max(predictions.shape[1], 2))
-
-    def true_class(by_class: Floats) -> Floats:
-        return by_class[data.labels.astype(int), np.arange(len(rows))]
+    data, rows = labelled_rows(loss, labels, series, predictions.shape[1])
 
     def losing(scores: Floats) -> Floats:
         if loss.kind == LOG:
-            return -true_class(log_softmax(scores.T))
+            return -log_softmax(scores.T)[data.labels.astype(int), np.arange(len(rows))]
         return error_losses(loss, scores[:, 0] - data.labels)
 
     rivals = {"best_constant": losing(best_constants(data)[0].repeat(data.lengths, axis=0))}
     weights = list((audit.comparators["best_fixed"].weights or {}).values())
     if len(weights) == features.shape[1] + 1:
         rivals["best_fixed"] = losing(_affine(features[rows], np.array(weights))[:, None])
-    said = predictions[rows]
-    if loss.kind != LOG:
-        return Payments(rows, losing(said), rivals)
-    chances = np.hstack([1 - said, said]) if said.shape[1] == 1 else said
-    return Payments(rows, surprise(true_class(chances.T)), rivals)
+    return Payments(rows, issued_losses(loss, predictions[rows], data.labels), rivals)
 
 
 def _mix(scored: Scored, mean: Floats, known: dict[Any, float] | None, convex: bool) -> Floats:
     """The best mix's forecasts. An audit of several series keeps no weights: fit them again."""
     problem = scored.losses, scored.experts, scored.outcomes, scored.bounds
     weights = np.array([[*known.values()]]) if known else best_mixes(*problem, convex).weights
-    series = np.arange(len(weights)).repeat(np.diff(scored.bounds))
-    mixed = np.empty(len(mean))
+    series, mixed = scored.series, np.empty(len(mean))
     for rows in blocks(scored.experts):
         experts = scored.experts[rows]
         filled = np.where(np.isnan(experts), mean[rows, None], experts)

@@ -1,8 +1,7 @@
 """The rows that count towards a loss, series by series."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +25,16 @@ class Scored(NamedTuple):
     outcomes: Floats
     forecasts: Floats
 
+    @property
+    def series(self) -> Ints:
+        """Each row's."""
+        return np.arange(len(self.bounds) - 1).repeat(np.diff(self.bounds))
+
+    def by_series(self, *by_row: Any) -> Floats:
+        """(series, columns): the sum of each of these within each series."""
+        series, count = self.series, len(self.bounds) - 1
+        return np.column_stack([np.bincount(series, each, count) for each in by_row])
+
 
 class Tally(NamedTuple):
     """Losses, with an absent expert counting as the mean of those present unless noted."""
@@ -44,28 +53,35 @@ class Tally(NamedTuple):
 
     @property
     def standings(self) -> Floats:
-        """(series, 3, experts): what decides the best expert. It adds up over stretches of time."""
+        """(series, 3, experts): what decides the best expert. It adds up over time."""
         return np.stack([self.rows, self.filled, self.judged], axis=1)
 
 
 def select_scored(
-    losses: ForecastLoss, schedule: Schedule, span: Span, times: Sequence[Ints], *data: Floats
+    losses: ForecastLoss,
+    schedule: Schedule,
+    span: Span,
+    rounds: Ints,
+    due: Ints,
+    experts: Floats,
+    outcomes: Floats,
+    forecasts: Floats,
 ) -> Scored:
-    """`times` are each turn's round and due turn; `data` the experts, outcomes and forecasts."""
-    first, stop, in_turn = span.steps.start, span.steps.stop, len(schedule.order) > 0
-    rows = schedule.order[span.steps] if in_turn else np.arange(first, stop)
-    counts = ~np.isnan(data[1][rows]) & ~np.isnan(data[2][rows])
-    turns, rows = np.flatnonzero(counts) + first, rows[counts]
+    """`rounds` and `due` are by step of the schedule, and the rest by row."""
+    first, stop, has_order = span.steps.start, span.steps.stop, len(schedule.order) > 0
+    rows = schedule.order[span.steps] if has_order else np.arange(first, stop)
+    counts = ~np.isnan(outcomes[rows]) & ~np.isnan(forecasts[rows])
+    steps, rows = np.flatnonzero(counts) + first, rows[counts]
     bounds = np.array([0, len(rows)])
-    if in_turn:
+    if has_order:
         series = np.arange(span.series.start, span.series.stop + 1)
         bounds = schedule.series[rows].searchsorted(series)
-    whole = len(rows) == stop - first and (rows == turns).all()
+    whole = len(rows) == stop - first and (rows == steps).all()
+    data = experts, outcomes, forecasts
     chosen = (array[span.steps] if whole else array.take(rows, axis=0) for array in data)
-    rounds, due = (each[turns] for each in times)
-    heard = np.append(0, np.cumsum(counts)).take(due - first, mode="clip")
+    heard = np.append(0, np.cumsum(counts)).take(due[steps] - first, mode="clip")
     heard = np.minimum(heard, np.repeat(bounds[1:], np.diff(bounds)))
-    return Scored(losses, bounds, rows, heard, rounds, *map(read_only, chosen))
+    return Scored(losses, bounds, rows, heard, rounds[steps], *map(read_only, chosen))
 
 
 def tally(scored: Scored) -> Tally:

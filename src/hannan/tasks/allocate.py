@@ -88,9 +88,8 @@ class Allocate(Weighing):
     def _drawn(self, batch: Batch, weights: Floats) -> Ints:
         """One expert for each row, with the weights as chances; -1 where there are none."""
         seed: Any = [self.draw, *batch.place] if batch.place else self.draw
-        chances, order = np.random.default_rng(seed).random(len(weights)), batch.schedule.order
-        if len(order):  # so that the draws do not depend on the file's order
-            chances[order] = chances.copy()
+        chances = np.empty(len(weights))  # by step, so that the file's order does not matter
+        chances[batch.order] = np.random.default_rng(seed).random(len(weights))
         reached = np.nan_to_num(weights).cumsum(axis=1)
         picks = (reached <= chances[:, None] * reached[:, -1:]).sum(axis=1)
         return np.where(picks < weights.shape[1], picks, -1)

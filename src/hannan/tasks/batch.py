@@ -43,7 +43,7 @@ class Batch:
     revised: Floats | None = None  # the latest outcomes, to score on, if not those to learn from
     target_rows: Mapping[str, Flags] | None = None  # if there are targets in different units
     known_series: int | None = None  # how many there are, if some may have no rows
-    has_series: bool = False  # whether the table has keys for them, even if this part has one
+    has_series: bool = False  # whether the table has keys for them, even if a partition has one
     place: Sequence[int] = ()  # which partition and run it is, if it is not all that there is
     classes: Classes | None = None  # if the inputs are probabilities of classes
 
@@ -76,6 +76,11 @@ class Batch:
     @cached_property
     def schedule(self) -> Schedule:
         return plan(len(self), self.timing)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The row of each step."""
+        return self.schedule.order if len(self.schedule.order) else np.arange(len(self))
 
     @cached_property
     def rounds(self) -> Ints:

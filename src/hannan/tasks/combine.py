@@ -10,7 +10,7 @@ from hannan.arrays import blocks
 from hannan.learners import conformal
 from hannan.protocol.driver import Detail
 from hannan.regret.audit import Questions
-from hannan.regret.calibration import interval_records, interval_terms
+from hannan.regret.calibration import intervals_on
 from hannan.regret.findings import Findings
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.intervals import interval_columns, tracker_for, tracker_rows
@@ -41,20 +41,18 @@ class Combine(Weighing):
     def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
         if not self.intervals:
             return self.point_forecasts(learners, earlier, wanted)
-        batch, resumes, ends = learners.batch, len(earlier.predictions) > 0, 2 * len(self.intervals)
-        tracker, size = (
-            tracker_for(self.intervals, self.loss, batch),
-            conformal.cache_size(self.intervals),
-        )
-        own, noted = (part.copy() for part in np.hsplit(earlier.caches, [self.forecast_cache_size]))
-        noted = noted if resumes else np.empty((len(batch), ends))
+        batch, ends = learners.batch, 2 * len(self.intervals)
+        tracker = tracker_for(self.intervals, self.loss, batch)
+        own, tracked = earlier.caches_cut_at(self.forecast_cache_size)
+        tracked = tracked if earlier.resumes else np.empty((len(batch), ends))
         outputs = self.point_forecasts(learners, earlier._replace(caches=own), wanted)
         rows = tracker_rows(outputs.forecasts, self.loss, batch)
         said = np.where(np.isinf(earlier.predictions), np.inf, rows[: len(earlier.predictions), 0])
-        detail = Detail(caches=noted, earlier=said)
+        size, detail = conformal.cache_size(self.intervals), Detail(caches=tracked, earlier=said)
         learners.quietly().run([tracker], rows, size, detail, "intervals")
-        caches = np.hstack([outputs.caches, noted]) if resumes else outputs.caches
-        return outputs._replace(issued=np.hstack([outputs.issued, noted[:, :ends]]), caches=caches)
+        caches = np.hstack([outputs.caches, tracked]) if earlier.resumes else outputs.caches
+        issued = np.hstack([outputs.issued, tracked[:, :ends]])
+        return outputs._replace(issued=issued, caches=caches)
 
     def untaught(self, learners: Learners) -> Learned:
         if not self.intervals:
@@ -67,8 +65,8 @@ class Combine(Weighing):
         if not self.intervals:
             return found
         scored = ~np.isnan(outputs.forecasts) & ~np.isnan(batch.scored_outcomes)
-        terms = interval_terms(outputs.issued[scored, 1:], batch.scored_outcomes[scored])
-        records = interval_records(self.intervals, int(scored.sum()), terms.sum(axis=2))
+        ends, outcomes = outputs.issued[scored, 1:], batch.scored_outcomes[scored]
+        records = intervals_on(self.intervals, ends, outcomes)
         return replace(found, audit=replace(found.audit, intervals=records))
 
     def columns(self, weighed: bool) -> Sequence[str]:

@@ -106,15 +106,14 @@ def recent_record(task: Combine, batch: Batch, forecasts: Floats, row: int, most
     series = np.arange(batch.series_count) == batch.series[row]
     mine = series[batch.series]
     own, forecasts = excerpt(batch, series, mine), forecasts[mine]
-    order = own.schedule.order if len(own.schedule.order) else np.arange(len(own))
-    step = np.flatnonzero(order == mine[:row].sum())[0]
+    step = np.flatnonzero(own.order == mine[:row].sum())[0]
     scored = ~np.isnan(own.scored_outcomes + forecasts)
     if isinstance(task, CombinePmf):  # the classes that did not happen may be left empty
         scored = task.outcomes(own).any(scored)
-    known = (own.due <= step) & scored[order]
+    known = (own.due <= step) & scored[own.order]
     rounds = np.unique(own.rounds[known])[-most:]
     rows = np.zeros(len(own), dtype=bool)
-    rows[order] = known & np.isin(own.rounds, rounds)
+    rows[own.order] = known & np.isin(own.rounds, rounds)
 
     if not rows.any():
         losses = errors = np.empty((0, len(batch.names) + 1))

@@ -10,7 +10,8 @@ from hannan.arrays import Floats
 from hannan.errors import InputError
 from hannan.losses.forecast import LOG, PINBALL, ForecastLoss
 from hannan.losses.issued import issued_losses
-from hannan.regret.audit import IntervalRecord, QuantileRecord, Questions
+from hannan.regret.audit import QuantileRecord, Questions
+from hannan.regret.calibration import intervals_on
 from hannan.regret.findings import Findings
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.intervals import interval_columns
@@ -50,7 +51,7 @@ class LearnQuantiles(Learn):
             for task, cache in zip(tasks[1:], caches[1:], strict=True)
         ]
         issued = np.hstack([own.issued, self._uncrossed(np.column_stack(said), own.issued)])
-        kept = np.hstack(caches) if len(earlier.predictions) else own.caches
+        kept = np.hstack(caches) if earlier.resumes else own.caches
         return Outputs(issued, own.predictions, kept)
 
     def untaught(self, learners: Learners) -> Learned:
@@ -66,8 +67,7 @@ class LearnQuantiles(Learn):
             return found
         labels, issued = batch.scored_outcomes[scored], outputs.issued[scored]
         if self.intervals:
-            ends = zip(self.intervals, issued.T[1::2], issued.T[2::2], strict=True)
-            intervals = [_interval_record(*each, labels) for each in ends]
+            intervals = intervals_on(self.intervals, issued[:, 1:], labels)
             return replace(found, audit=replace(found.audit, intervals=intervals))
         said = dict(zip([self.loss.level, *self.others], issued.T, strict=True))
         quantiles = [_quantile_record(level, said[level], labels) for level in sorted(said)]
@@ -110,12 +110,6 @@ def learn_task(
     if not (others or intervals):
         return Learn(method, weight=weight)
     return LearnQuantiles(method, weight=weight, others=tuple(others), intervals=tuple(intervals))
-
-
-def _interval_record(level: float, lower: Floats, upper: Floats, labels: Floats) -> IntervalRecord:
-    outside, width = np.abs(labels - labels.clip(lower, upper)), float((upper - lower).mean())
-    score = width + 2 / (1 - level) * float(outside.mean())
-    return IntervalRecord(level, len(labels), float((outside == 0).mean()), width, score)
 
 
 def _quantile_record(level: float, said: Floats, labels: Floats) -> QuantileRecord:

@@ -46,10 +46,8 @@ class PmfCombiner:
         given[:, ~((given >= 0) & (given < math.inf)).all(axis=0)] = 0.0
         experts = admit_pmfs(self._method.score, given, lambda values: values.sum(axis=0))
         sheet = np.zeros((MEMBERS + len(self._method.member_prior), len(classes)))
-        model, row = (
-            OnClasses(self._model, read_only(experts), sheet),
-            np.array([0.0, len(classes)]),
-        )
+        model = OnClasses(self._model, read_only(experts), sheet)
+        row = np.array([0.0, len(classes)])
         if math.isnan(predict_one(model, row, self._cache)):
             return None
         model.emit(row, self.weights)

@@ -15,8 +15,8 @@ from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.losses.pmf import PMF_NAMES
 from hannan.protocol.driver import Detail
 from hannan.reductions.pmf.outcome import ISSUED, MEMBERS, WithClasses
-from hannan.regret.audit import Audit, Comparator, Questions
-from hannan.regret.claims import expert_claim, member_claim
+from hannan.regret.audit import Audit, Questions
+from hannan.regret.claims import expert_claim, member_claim, with_best_member
 from hannan.regret.evidence import Evidence, OnMembers, Replayed
 from hannan.regret.findings import Findings
 from hannan.regret.record import empty_record, with_counts, with_rows
@@ -64,11 +64,11 @@ class CombinePmf(Combine):
         batch, members = learners.batch, self.member_count
         if not batch.names:
             raise InputError("there is nothing to combine: there are no experts")
-        outcomes, resumes = self.outcomes(batch), len(earlier.predictions) > 0
+        outcomes = self.outcomes(batch)
         order, firsts = outcomes.order, outcomes.firsts
         sheet, said = np.zeros((MEMBERS + members, len(batch))), earlier.predictions
         caches = np.zeros((len(firsts), 2 * members))
-        if resumes:
+        if earlier.resumes:
             sheet[ISSUED], sheet[MEMBERS:] = said[order], earlier.caches[order, :members].T
             caches, said = earlier.caches[firsts], outcomes.summed(said)
         weights = np.zeros((len(firsts), len(batch.names) * wanted.weights))
@@ -189,8 +189,7 @@ class CombinePmf(Combine):
             claim, least = member_claim(
                 self.member_prior, members.copy(), beside_mean, with_median=False
             )
-            comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
-            return replace(found, audit=replace(audit, comparators=comparators), claim=claim)
+            return replace(found, audit=with_best_member(audit, least), claim=claim)
         if self.member_count or not isinstance(rule, ExpertRule):
             return found
         prior = prior_weights(self.prior, outcomes.batch.names)

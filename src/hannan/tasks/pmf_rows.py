@@ -65,15 +65,15 @@ class Outcomes:
     def experts(self) -> Floats:
         return self._admitted(self._rows.inputs)
 
-    @cached_property
+    @property
     def mean(self) -> Floats:
         """Of the experts that are present."""
-        return mean_and_median(self.experts)[:, 0]
+        return self._plain[:, 0]
 
     @cached_property
     def median(self) -> Floats:
         """Each class's, scaled to add up to 1. Where all are 0, the mean stands in."""
-        scaled = self._admitted(mean_and_median(self.experts)[:, 1:])[:, 0]
+        scaled = self._admitted(self._plain[:, 1:])[:, 0]
         return np.where(np.isnan(scaled), self.mean, scaled)
 
     @cached_property
@@ -130,6 +130,10 @@ class Outcomes:
         slopes = -np.nan_to_num(targets) / ours if is_log else 2 * (ours - targets)
         rises = self.summed(slopes * (self.term_batch.inputs - ours))
         return self.losses(forecasts[:, None]) + rises
+
+    @cached_property
+    def _plain(self) -> Floats:
+        return mean_and_median(self.experts)
 
     @cached_property
     def _targets(self) -> Floats:

@@ -27,8 +27,8 @@ from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.sums import Block, Sums
 from hannan.tasks.task import Earlier, Wanted
 
-# A row's notes follow the rule's cache: the learner's, and then what the projection did.
-_VARIANCE, _FLOOR, _COHERENT, _FORECASTS = range(CACHE_SIZE, NOTES := CACHE_SIZE + 4)
+# After the rule's, a row's cache has the variance learner's, and then what the projection did.
+_VARIANCE, _FLOOR, _COHERENT, _FORECASTS = range(CACHE_SIZE, _CACHED := CACHE_SIZE + 4)
 
 _LEAST_SHARE = 0.01  # that a total and its parts each have, which also keeps the solver quick
 _SHARE_VARIANCE = 1 / 12  # before any outcome, as if it were uniform between 0 and 1
@@ -45,31 +45,31 @@ class Reconcile(Combine):
 
     @property
     def forecast_cache_size(self) -> int:
-        return self.method.cache_size + NOTES
+        return self.method.cache_size + _CACHED
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"sums": self.sums.key, "totals": self.sums.parts}
 
     def point_forecasts(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
-        batch, resumes = learners.batch, len(earlier.predictions) > 0
-        own, notes = (part.copy() for part in np.hsplit(earlier.caches, [self.method.cache_size]))
+        batch, resumes = learners.batch, earlier.resumes
+        own, cached = earlier.caches_cut_at(self.method.cache_size)
         outputs = super().point_forecasts(learners, earlier._replace(caches=own), wanted)
-        base, notes = outputs.predictions, notes if resumes else np.zeros((len(batch), NOTES))
+        base, cached = outputs.predictions, cached if resumes else np.zeros((len(batch), _CACHED))
         ahead = np.isinf(earlier.predictions) if resumes else np.ones(len(batch), dtype=bool)
         blocks = list(self.sums.blocks(batch, ahead & ~np.isnan(base)))
-        learned, rows = notes[:, :CACHE_SIZE].copy(), np.column_stack([base, np.zeros(len(base))])
+        learned, rows = cached[:, :CACHE_SIZE].copy(), np.column_stack([base, np.zeros(len(base))])
         for block in blocks:
             gaps = block.gaps(block.of(base))
             rows[block.rows[block.totals][~np.isnan(gaps)], 1] = -gaps[~np.isnan(gaps)]
         detail = Detail(caches=learned, earlier=earlier.predictions)
         learners.quietly().run([_learner(batch)], rows, CACHE_SIZE, detail, "sums")
 
-        notes[:, :CACHE_SIZE], notes[ahead, _COHERENT] = learned, base[ahead]
+        cached[:, :CACHE_SIZE], cached[ahead, _COHERENT] = learned, base[ahead]
         all_negative = ~(batch.inputs >= 0).any(axis=1)
         for block in blocks:
-            _project(block, base, _floors(block, base, all_negative, notes), notes)
-        caches = np.hstack([own, notes]) if resumes else outputs.caches
-        return outputs._replace(issued=notes[:, [_COHERENT]], caches=caches, projection=notes)
+            _project(block, base, _floors(block, base, all_negative, cached), cached)
+        whole = np.hstack([own, cached]) if resumes else outputs.caches
+        return outputs._replace(issued=cached[:, [_COHERENT]], caches=whole, projection=cached)
 
     def untaught(self, learners: Learners) -> Learned:
         own = learners.untaught([_learner(learners.batch)], "sums")
@@ -90,8 +90,8 @@ class Reconcile(Combine):
     def recorded(
         self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
     ) -> tuple[Learned, Floats]:
-        notes = outputs.caches[:, self.method.cache_size : self.forecast_cache_size]
-        checks = record.get(_RECORD, 0.0) + self._checks(batch, outputs, notes)
+        cached = outputs.caches[:, self.method.cache_size : self.forecast_cache_size]
+        checks = record.get(_RECORD, 0.0) + self._checks(batch, outputs, cached)
         longer, meanwhile = super().recorded(record, batch, outputs, meanwhile)
         return longer | {_RECORD: checks}, meanwhile
 
@@ -108,12 +108,12 @@ class Reconcile(Combine):
         claim = found.claim and replace(found.claim, corrections=float((issued - own).sum()))
         return replace(found, claim=claim)
 
-    def _checks(self, batch: Batch, outputs: Outputs, notes: Floats) -> Floats:
+    def _checks(self, batch: Batch, outputs: Outputs, cached: Floats) -> Floats:
         """The fields of a `SumsRecord`. A cross-section counts for its first series."""
         checks = _no_checks(batch)
         is_scored = ~np.isnan(outputs.forecasts + batch.scored_outcomes)
         for block in self.sums.blocks(batch, is_scored):
-            found = _checked(block, is_scored, outputs.predictions, batch.scored_outcomes, notes)
+            found = _checked(block, is_scored, outputs.predictions, batch.scored_outcomes, cached)
             first = block.rows[(block.rows >= 0).argmax(axis=0), np.arange(len(found))]
             np.add.at(checks, batch.series[first], found)
         return checks
@@ -123,13 +123,13 @@ def _learner(batch: Batch) -> Any:
     return error_variance() if batch.pools is None else Joined(error_variance(), error_variance())
 
 
-def _floors(block: Block, forecasts: Floats, all_negative: Flags, notes: Floats) -> Floats:
+def _floors(block: Block, forecasts: Floats, all_negative: Flags, cached: Floats) -> Floats:
     """Of the bottom series: 0, or minus infinity where the quantity has been shown to be signed.
 
     Until a series has an outcome, the others' speak for it. Until any has, the forecasts do.
     """
     bottom = block.bottom
-    has_past, was_negative = (block.of(notes[:, k] > 0, False)[bottom] for k in (COUNT, NEGATIVES))
+    has_past, was_negative = (block.of(cached[:, k] > 0, False)[bottom] for k in (COUNT, NEGATIVES))
     sizes = np.abs(np.nan_to_num(block.of(forecasts)[bottom]))
     is_below = block.of(all_negative, False)[bottom]
     looks_signed = (sizes * is_below).sum(axis=0) > _STRAY_NEGATIVES * sizes.sum(axis=0)
@@ -137,16 +137,16 @@ def _floors(block: Block, forecasts: Floats, all_negative: Flags, notes: Floats)
     return np.where(np.where(has_past, was_negative, is_below & others_are), -np.inf, 0.0)
 
 
-def _project(block: Block, forecasts: Floats, floors: Floats, notes: Floats) -> None:
-    """Fill in the notes of these cross-sections."""
+def _project(block: Block, forecasts: Floats, floors: Floats, cached: Floats) -> None:
+    """Fill in the caches of these cross-sections."""
     totals, bottom = block.totals, block.bottom
     base = block.of(forecasts)
     given, applies = ~np.isnan(base), ~np.isnan(block.gaps(base))
     base = np.nan_to_num(base)
-    squares, counts = (given * block.of(notes[:, each], 0.0) for each in (SQUARES, COUNT))
+    squares, counts = (given * block.of(cached[:, each], 0.0) for each in (SQUARES, COUNT))
     variances = _variances(np.abs(base), squares, counts) * given
     own, of_parts = variances[totals], block.summed(variances)
-    gaps, products = (block.of(notes[:, each], 0.0)[totals] for each in (GAPS, PRODUCTS))
+    gaps, products = (block.of(cached[:, each], 0.0)[totals] for each in (GAPS, PRODUCTS))
     variances[totals] = _against_parts(own, of_parts, gaps, products, counts[totals])
     parts = Projection(
         block.matrix,
@@ -159,9 +159,9 @@ def _project(block: Block, forecasts: Floats, floors: Floats, notes: Floats) -> 
     ).solve()
     coherent = np.vstack([np.where(applies, block.matrix @ parts, base[totals]), parts])
     rows = block.rows[given]
-    notes[rows, _VARIANCE], notes[rows, _COHERENT] = variances[given], coherent[given]
-    notes[block.rows[bottom][given[bottom]], _FLOOR] = floors[given[bottom]]
-    notes[rows, _FORECASTS] = given.sum(axis=0)[given.nonzero()[1]]
+    cached[rows, _VARIANCE], cached[rows, _COHERENT] = variances[given], coherent[given]
+    cached[block.rows[bottom][given[bottom]], _FLOOR] = floors[given[bottom]]
+    cached[rows, _FORECASTS] = given.sum(axis=0)[given.nonzero()[1]]
 
 
 def _variances(sizes: Floats, squares: Floats, counts: Floats) -> Floats:
@@ -196,17 +196,17 @@ def _against_parts(
 
 
 def _checked(
-    block: Block, is_scored: Flags, forecasts: Floats, outcomes: Floats, notes: Floats
+    block: Block, is_scored: Flags, forecasts: Floats, outcomes: Floats, cached: Floats
 ) -> Floats:
     """Each cross-section's record; 0 unless all its outcomes are in, and respect its floors."""
     scored, base = block.of(is_scored, False), block.of(forecasts)
-    coherent, actual = block.of(notes[:, _COHERENT]), block.of(outcomes)
+    coherent, actual = block.of(cached[:, _COHERENT]), block.of(outcomes)
     applies = ~np.isnan(block.gaps(base))
     # An outcome of a total may have been rounded, and the proof is about the exact sum.
     actual[block.totals][applies] = block.summed(actual)[applies]
-    is_whole = np.all(~scored | (block.of(notes[:, _FORECASTS]) == scored.sum(axis=0)), axis=0)
-    is_whole &= ~(scored & (actual < block.of(notes[:, _FLOOR])))[block.bottom].any(axis=0)
-    weights = 1 / np.where(scored, block.of(notes[:, _VARIANCE]), np.inf).clip(1e-300)
+    is_whole = np.all(~scored | (block.of(cached[:, _FORECASTS]) == scored.sum(axis=0)), axis=0)
+    is_whole &= ~(scored & (actual < block.of(cached[:, _FLOOR])))[block.bottom].any(axis=0)
+    weights = 1 / np.where(scored, block.of(cached[:, _VARIANCE]), np.inf).clip(1e-300)
 
     def norm(values: Floats) -> Floats:
         return np.sum(np.where(scored & is_whole, values, 0.0) ** 2 * weights, axis=0)

@@ -18,7 +18,7 @@ from hannan.protocol.spans import Span, spans
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.calibration import quantile_records
 from hannan.regret.findings import Findings
-from hannan.regret.forecasts import compare, expert_records
+from hannan.regret.forecasts import expert_comparators, expert_records
 from hannan.regret.sampling import sample_series
 from hannan.regret.scored import Scored, has_median, select_scored, tally
 from hannan.tasks.batch import Batch
@@ -53,7 +53,7 @@ class Scoring:
         levels: Any = self.levels[span.series].copy()
         losses = stack([self.loss], np.zeros(len(levels), int))._replace(level=levels)
         data = self._experts, batch.scored_outcomes, forecasts
-        return select_scored(losses, batch.schedule, span, (batch.rounds, batch.due), *data)
+        return select_scored(losses, batch.schedule, span, batch.rounds, batch.due, *data)
 
     def findings(
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None = None
@@ -105,7 +105,7 @@ class Scoring:
         audit = Audit(
             loss=loss,
             scored_rows=count,
-            comparators=compare(scored, totals, batch.names, asked, self._medians),
+            comparators=expert_comparators(scored, totals, batch.names, asked, self._medians),
             guarantee=Guarantee("none claimed"),
             experts=expert_records(totals, batch.names),
             quantiles=quantile_records(scored, totals.run) if quantiles else None,

@@ -22,6 +22,14 @@ class Earlier(NamedTuple):
     predictions: Floats = np.empty(0)  # infinite for a row that is yet to be predicted
     caches: Floats = NO_ROWS  # filled in as the others are
 
+    @property
+    def resumes(self) -> bool:
+        return len(self.predictions) > 0
+
+    def caches_cut_at(self, column: int) -> tuple[Floats, Floats]:
+        """Copies, since each of two models fills in its own."""
+        return self.caches[:, :column].copy(), self.caches[:, column:].copy()
+
 
 class Wanted(NamedTuple):
     """What to record beside the predictions."""

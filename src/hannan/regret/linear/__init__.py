@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.losses.forecast import LOG, ForecastLoss
+from hannan.losses.forecast import ForecastLoss
+from hannan.losses.issued import issued_losses
 from hannan.regret.audit import Audit, Comparator, Guarantee
 from hannan.regret.linear.direct import fit_directly, is_affordable
 from hannan.regret.linear.iterative import fit_iteratively
-from hannan.regret.linear.labelled import Fit, Labelled, best_constants, error_losses
+from hannan.regret.linear.labelled import Fit, Labelled, best_constants, labelled_rows
 
 _MOST_NAMED = 10_000
 
@@ -28,26 +29,15 @@ def audit_linear(
 
     `features` is an array or a CSR matrix, in which NaN counts as the column's mean over the
     series' labelled rows. Log loss means logistic loss, and its labels are class positions.
-    `segments` numbers the stretches of the series, for a best affine model in each.
+    `segments` numbers the segments of the series, for a best affine model in each.
     """
-    rows = np.flatnonzero(~np.isnan(labels))
-    if not len(rows):
+    if np.isnan(labels).all():
         nothing = Comparator(0.0, 0.0, gap=0.0)
         comparators = {"best_constant": nothing, "best_fixed": nothing}
         return Audit(0.0, 0, comparators, Guarantee("none claimed"))
 
-    def grouped(groups: Ints | None) -> tuple[Labelled, Ints]:
-        chosen, counts = rows, np.array([len(rows)])
-        if groups is not None:
-            chosen, counts = (
-                rows[np.argsort(groups[rows], kind="stable")],
-                np.bincount(groups[rows]),
-            )
-        bounds = np.append(0, counts[counts > 0].cumsum())
-        return Labelled(loss, labels[chosen], bounds, max(predictions.shape[1], 2)), chosen
-
-    data, rows = grouped(series)
-    paid = _total_loss(data, predictions[rows])
+    data, rows = labelled_rows(loss, labels, series, predictions.shape[1])
+    paid = float(issued_losses(loss, predictions[rows], data.labels).sum())
     constants, constant_loss = best_constants(data)
     fit = _best_affine(data, features, rows, constants)
     weights = None
@@ -58,19 +48,11 @@ def audit_linear(
         "best_fixed": Comparator(fit.loss, paid - fit.loss, fit.gap, weights=weights),
     }
     if segments is not None:
-        pieces, rows = grouped(segments)
+        pieces, rows = labelled_rows(loss, labels, segments, predictions.shape[1])
         if len(pieces.lengths) > len(data.lengths):
             fit = _best_affine(pieces, features, rows, best_constants(pieces)[0])
         comparators["best_per_segment"] = Comparator(fit.loss, paid - fit.loss, fit.gap)
     return Audit(paid, len(rows), comparators, Guarantee("none claimed"))
-
-
-def _total_loss(data: Labelled, predictions: Floats) -> float:
-    if data.loss.kind != LOG:
-        return float(error_losses(data.loss, predictions[:, 0] - data.labels).sum())
-    if predictions.shape[1] == 1:
-        predictions = np.hstack([1 - predictions, predictions])
-    return float(-np.log(predictions.T[data.indicators()]).sum())
 
 
 def _best_affine(data: Labelled, features: Any, rows: Ints, constants: Floats) -> Fit:

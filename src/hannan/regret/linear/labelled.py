@@ -35,6 +35,18 @@ class Labelled(NamedTuple):
         return self._replace(labels=self.labels - constants[:, 0].repeat(self.lengths))
 
 
+def labelled_rows(
+    loss: ForecastLoss, labels: Floats, groups: Ints | None, outputs: int
+) -> tuple[Labelled, Ints]:
+    """The rows that have a label, with each group as a series, and their places in the input."""
+    rows = np.flatnonzero(~np.isnan(labels))
+    counts = np.array([len(rows)])
+    if groups is not None:
+        rows, counts = rows[np.argsort(groups[rows], kind="stable")], np.bincount(groups[rows])
+    bounds = np.append(0, counts[counts > 0].cumsum())
+    return Labelled(loss, labels[rows], bounds, max(outputs, 2)), rows
+
+
 class Fit(NamedTuple):
     loss: float
     gap: float

@@ -1,7 +1,5 @@
 """The claim of a model of labels against its own members."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hannan.arrays import Floats, Ints
@@ -9,8 +7,8 @@ from hannan.learners.claims import LOSS_ROUNDING, Claim
 from hannan.losses.forecast import ForecastLoss
 from hannan.losses.issued import issued_losses
 from hannan.reductions.guarded_share import guarded_bound
-from hannan.regret.audit import Audit, Comparator
-from hannan.regret.claims import MemberTotals, member_assumptions
+from hannan.regret.audit import Audit
+from hannan.regret.claims import MemberTotals, member_assumptions, with_best_member
 from hannan.regret.evidence import OnMembers
 from hannan.regret.findings import Findings
 from hannan.regret.record import Record
@@ -29,9 +27,8 @@ def against_members(audit: Audit, prior: Floats, totals: MemberTotals) -> Findin
     """The audit with each series' best member as a comparator, and the claim about that."""
     bound = guarded_bound(prior, totals.squares, totals.overlaps, totals.widest)
     least, checked = float(totals.losses.min(axis=1).sum()), member_assumptions(totals)
-    comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
     claim = Claim(_FORMULA, bound, checked, "best_member", rounding=LOSS_ROUNDING * least)
-    return Findings(replace(audit, comparators=comparators), claim)
+    return Findings(with_best_member(audit, least), claim)
 
 
 def member_totals(
@@ -57,5 +54,4 @@ def best_member_pays(loss: ForecastLoss, said: Floats, labels: Floats, series: I
 
 
 def _losses(loss: ForecastLoss, said: Floats, labels: Floats) -> Floats:
-    by_member = said.swapaxes(0, 1) if said.shape[2] > 1 else said[:, :, 0].T
-    return np.column_stack([issued_losses(loss, each, labels) for each in by_member])
+    return np.column_stack([issued_losses(loss, each, labels) for each in said.swapaxes(0, 1)])
