@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from hannan.arrays import blocks
+from hannan.arrays import Flags, Floats, blocks
 from hannan.learners import conformal
+from hannan.losses.forecast import admit_forecasts
 from hannan.protocol.driver import Detail
+from hannan.protocol.schedule import Timing
 from hannan.regret.audit import Questions
 from hannan.regret.calibration import intervals_on
 from hannan.regret.findings import Findings
+from hannan.regret.scored import row_losses
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.intervals import interval_columns, tracker_for, tracker_rows
 from hannan.tasks.learners import Learned, Learners
+from hannan.tasks.scoring import Scoring
 from hannan.tasks.task import Earlier, Wanted
 from hannan.tasks.weighing import Weighing
 
@@ -64,7 +68,7 @@ class Combine(Weighing):
         found = super().findings(batch, outputs, asked)
         if not self.intervals:
             return found
-        scored = ~np.isnan(outputs.forecasts) & ~np.isnan(batch.scored_outcomes)
+        scored = self.is_scored(batch, outputs.forecasts)
         ends, outcomes = outputs.issued[scored, 1:], batch.scored_outcomes[scored]
         records = intervals_on(self.intervals, ends, outcomes)
         return replace(found, audit=replace(found.audit, intervals=records))
@@ -87,3 +91,16 @@ class Combine(Weighing):
 
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects or batch.targets is not None
+
+    def is_scored(self, batch: Batch, forecasts: Floats) -> Flags:
+        return ~np.isnan(batch.scored_outcomes + forecasts)
+
+    def losses_and_errors(
+        self, recent: Batch, forecasts: Floats, batch: Batch, row: int
+    ) -> tuple[Floats, Floats]:
+        """The experts' and then the run's, on `recent` outcomes of the series of this `row`."""
+        said = np.column_stack([admit_forecasts(self.loss, recent.inputs), forecasts])
+        loss = self.loss if recent.levels is None else self.loss._replace(level=recent.levels[0])
+        plain = Batch(recent.names, recent.inputs, recent.outcomes, Timing())
+        losses = row_losses(Scoring(loss, plain).scored(forecasts), said)
+        return losses, said - recent.scored_outcomes[:, None]

@@ -10,14 +10,12 @@ from hannan.learners.base import Reasons
 from hannan.losses.forecast import admit_forecasts
 from hannan.protocol.driver import Detail
 from hannan.protocol.schedule import Timing
-from hannan.regret.scored import row_losses
 from hannan.tasks.batch import NO_ROWS, Batch
 from hannan.tasks.combine import Combine
 from hannan.tasks.context import Context
 from hannan.tasks.learners import Learners
 from hannan.tasks.pmf import CombinePmf
 from hannan.tasks.prior import prior_weights
-from hannan.tasks.scoring import Scoring
 from hannan.tasks.task import Earlier, Wanted
 
 
@@ -107,10 +105,7 @@ def recent_record(task: Combine, batch: Batch, forecasts: Floats, row: int, most
     mine = series[batch.series]
     own, forecasts = excerpt(batch, series, mine), forecasts[mine]
     step = np.flatnonzero(own.order == mine[:row].sum())[0]
-    scored = ~np.isnan(own.scored_outcomes + forecasts)
-    if isinstance(task, CombinePmf):  # the classes that did not happen may be left empty
-        scored = task.outcomes(own).any(scored)
-    known = (own.due <= step) & scored[own.order]
+    known = (own.due <= step) & task.is_scored(own, forecasts)[own.order]
     rounds = np.unique(own.rounds[known])[-most:]
     rows = np.zeros(len(own), dtype=bool)
     rows[own.order] = known & np.isin(own.rounds, rounds)
@@ -119,22 +114,7 @@ def recent_record(task: Combine, batch: Batch, forecasts: Floats, row: int, most
         losses = errors = np.empty((0, len(batch.names) + 1))
     else:
         recent = excerpt(own, np.ones(1, dtype=bool), rows)
-        losses, errors = _scores(task, recent, forecasts[rows], batch, row)
+        losses, errors = task.losses_and_errors(recent, forecasts[rows], batch, row)
     present = ~np.isnan(errors)
     totals = (each.sum(axis=0, where=present) for each in (losses, errors))
     return Record(len(rounds), present.sum(axis=0), *totals)
-
-
-def _scores(
-    task: Combine, recent: Batch, forecasts: Floats, batch: Batch, row: int
-) -> tuple[Floats, Floats]:
-    """Losses and errors by outcome. With classes, the errors are those for the row's own class."""
-    happened = np.nan_to_num(recent.scored_outcomes)[:, None]
-    if isinstance(task, CombinePmf) and batch.classes and recent.classes:
-        outcomes, is_same = task.outcomes(recent), recent.classes.codes == batch.classes.codes[row]
-        said = np.column_stack([outcomes.experts, forecasts])
-        return outcomes.losses(said), outcomes.summed(is_same[:, None] * (said - happened))
-    said = np.column_stack([admit_forecasts(task.loss, recent.inputs), forecasts])
-    loss = task.loss if recent.levels is None else task.loss._replace(level=recent.levels[0])
-    plain = Batch(recent.names, recent.inputs, recent.outcomes, Timing())
-    return row_losses(Scoring(loss, plain).scored(forecasts), said), said - happened

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.arrays import Floats, read_only
+from hannan.arrays import Flags, Floats, read_only
 from hannan.errors import InputError
 from hannan.inference.metrics import OF_PMFS
 from hannan.inference.verdict import Rivalry
@@ -146,6 +146,20 @@ class CombinePmf(Combine):
 
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects
+
+    def is_scored(self, batch: Batch, forecasts: Floats) -> Flags:
+        """The classes that did not happen may be left empty."""
+        return self.outcomes(batch).any(super().is_scored(batch, forecasts))
+
+    def losses_and_errors(
+        self, recent: Batch, forecasts: Floats, batch: Batch, row: int
+    ) -> tuple[Floats, Floats]:
+        """The errors are those for the row's own class."""
+        assert batch.classes and recent.classes
+        outcomes, is_same = self.outcomes(recent), recent.classes.codes == batch.classes.codes[row]
+        said = np.column_stack([outcomes.experts, forecasts])
+        errors = said - np.nan_to_num(recent.scored_outcomes)[:, None]
+        return outcomes.losses(said), outcomes.summed(is_same[:, None] * errors)
 
     def _evidence(self, batch: Batch) -> Evidence | None:
         if self.member_count:

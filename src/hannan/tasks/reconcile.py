@@ -111,7 +111,7 @@ class Reconcile(Combine):
     def _checks(self, batch: Batch, outputs: Outputs, cached: Floats) -> Floats:
         """The fields of a `SumsRecord`. A cross-section counts for its first series."""
         checks = _no_checks(batch)
-        is_scored = ~np.isnan(outputs.forecasts + batch.scored_outcomes)
+        is_scored = self.is_scored(batch, outputs.forecasts)
         for block in self.sums.blocks(batch, is_scored):
             found = _checked(block, is_scored, outputs.predictions, batch.scored_outcomes, cached)
             first = block.rows[(block.rows >= 0).argmax(axis=0), np.arange(len(found))]
