@@ -185,3 +185,10 @@ def test_public_streams_are_solved_and_agree_with_the_recorded_figures():
         assert constant.loss / len(y) == approx(peer["constant"], rel=1e-4)
         # The recorded logistic fits are not exact where the classes are nearly separable.
         assert fixed.loss / len(y) == approx(peer["hindsight"], rel=0.02 if task[2] else 1e-4)
+
+
+def test_a_feature_named_intercept_keeps_its_coefficient():
+    x = np.arange(8.0)[:, None]
+    audit = audit_linear(label_loss("square").loss, x, 3 * x[:, 0] + 5, 0 * x, None, ["intercept"])
+    weights = audit.comparators["best_fixed"].weights
+    assert weights == approx({"intercept": 3, "intercept (hannan)": 5})

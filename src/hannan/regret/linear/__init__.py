@@ -42,7 +42,8 @@ def audit_linear(
     fit = _best_affine(data, features, rows, constants)
     weights = None
     if len(data.lengths) == 1 == predictions.shape[1] and features.shape[1] <= _MOST_NAMED:
-        weights = dict(zip([*names, "intercept"], fit.weights.tolist(), strict=True))
+        intercept = "intercept (hannan)" if "intercept" in names else "intercept"
+        weights = dict(zip([*names, intercept], fit.weights.tolist(), strict=True))
     comparators = {
         "best_constant": Comparator(constant_loss, paid - constant_loss, gap=0.0),
         "best_fixed": Comparator(fit.loss, paid - fit.loss, fit.gap, weights=weights),
