@@ -62,6 +62,18 @@ def test_a_rare_event_with_a_large_effect_is_soon_allowed_for():
     assert forecast[event & (rows % 400 > 100)].mean() > 2
 
 
+def test_numbers_under_a_keys_name_are_categories():
+    rng = np.random.default_rng(1)
+    store = rng.integers(20, size=300)
+    table = shops().with_columns(y=pl.col("y") + rng.normal(0, 8, 20)[store])
+    whole, as_floats, as_text = (
+        forecast(table.with_columns(store=codes), context="store", ignore=["sky", "sale"])
+        for codes in (pl.Series(store), pl.Series(store * 1.0), "s" + pl.Series(store).cast(str))
+    )
+    assert_allclose(whole, as_text)
+    assert_allclose(as_floats, as_text)
+
+
 def test_useless_context_costs_little():
     table, rng = shops(2000), np.random.default_rng(1)
     noisy = table.with_columns(u=rng.normal(size=2000), v=rng.choice(list("abcde"), 2000))

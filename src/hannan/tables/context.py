@@ -8,6 +8,7 @@ from hannan.errors import InputError
 from hannan.names import loose_name
 from hannan.tables.dates import zone_offsets
 from hannan.tables.experts import is_prose
+from hannan.tables.hints import names_a_key
 from hannan.tables.keys import number_keys
 from hannan.tables.panel import Panel
 from hannan.tables.table import Table, is_text
@@ -45,6 +46,8 @@ def _column(table: Table, name: str) -> pl.Series:
             f"{table.source}: column {name!r} holds {cells.dtype}; context is numbers or "
             "categories, and the calendar of --time is used already"
         )
+    if names_a_key(name):  # store 102 does not lie between 101 and 103, and pandas makes it 102.0
+        return table.text(name).str.to_lowercase().str.strip_suffix(".0")
     if cells.dtype == pl.Boolean or is_text(cells):
         text = table.text(name).str.to_lowercase()
         if text.drop_nulls().is_in(["true", "false"]).all():

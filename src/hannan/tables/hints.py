@@ -1,4 +1,4 @@
-"""Signs that a column of numbers is a time, and so no forecast."""
+"""Signs that a column of numbers is a time or a key, and so no forecast."""
 
 import re
 
@@ -29,6 +29,11 @@ _TIME_NAMES = {
     for unit, names in _UNITS.items()
 }
 _HORIZON_NAME = re.compile(r"(.+ )?horizon( .+)?|lead( ?time.*| \w+s)?|\w+s ahead")
+_KEY_NAME = re.compile(
+    r"(.+ )?(id|key|code|sku)|(store|shop|item|product|customer|account|series|group|category"
+    r"|department|dept|region|zone|site|station|location|zip|fips|horizon|lead ?time|lead)"
+    r"( ?(id|no|nr|nbr|num|number))?"
+)
 _NEVER_A_FORECAST = re.compile(r"ds|ts|(.+ )?(date|datetime|timestamp)")
 _ROWS_AT_A_GLANCE = 1000
 
@@ -46,6 +51,10 @@ def time_unit(name: str) -> int:
 
 def names_a_time(name: str) -> bool:
     return unit_of(name) is not None
+
+
+def names_a_key(name: str) -> bool:
+    return bool(_KEY_NAME.fullmatch(words_of(name)))
 
 
 def names_a_horizon(name: str) -> bool:
