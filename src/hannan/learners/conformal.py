@@ -22,13 +22,13 @@ from hannan.losses.forecast import LOG, PINBALL, ForecastLoss, difference
 
 Levels = float | Sequence[float] | None
 
-# A row's cache has each level's two ends, and then these notes.
+# A row's cache has each level's two ends, and then these.
 _EXPECTED, _ACCOUNT = 0, 1  # the error that past ones foretold, or 0; the horizon's account
-TURNS = 2  # the rows learned by the horizon's account and overall: the series', then the pool's
-CIRCUMSTANCES = TURNS + 4
+COUNTS = 2  # the rows learned by the horizon's account and overall: the series', then the pool's
+CIRCUMSTANCES = COUNTS + 4
 _TERMS = CIRCUMSTANCES + SLOPES  # how the circumstances differed from the usual ones
 _COEFFICIENTS = _TERMS + SLOPES  # theirs, and the horizon's constant
-NOTES = _COEFFICIENTS + SLOPES + 1
+CACHED = _COEFFICIENTS + SLOPES + 1
 
 # For the forecast's size, the experts' spread, the horizon, and the horizon's constant.
 _PRIORS = (0.5, 0.25, 0.15, 0.0)
@@ -64,16 +64,16 @@ class IntervalTracker(NamedTuple):
         pass
 
     def predict_with(self, pool: Coverage, row: Floats, cache: Floats) -> float:
-        forecast, own, notes = row[0], self.coverage, cache[2 * len(self.levels) :]
+        forecast, own, cached = row[0], self.coverage, cache[2 * len(self.levels) :]
         if math.isnan(forecast):
             for j in range(len(cache)):
                 cache[j] = math.nan
             return forecast
-        notes[_ACCOUNT] = account = own.account_of(row[2])
+        cached[_ACCOUNT] = account = own.account_of(row[2])
         for j in range(4):
             learned = (pool if j >= 2 else own).rows_learned
-            notes[TURNS + j] = learned[OVERALL if j % 2 else account]
-        notes[_EXPECTED] = error = self.expect_error(pool, row, notes)
+            cached[COUNTS + j] = learned[OVERALL if j % 2 else account]
+        cached[_EXPECTED] = error = self.expect_error(pool, row, cached)
         evidence = self.recent.error_count() + 1 if error else math.inf
         if error == 0:
             is_blind = row[1] <= _ROUNDING * abs(forecast) and self.recent.error_count() == 0
@@ -90,8 +90,8 @@ class IntervalTracker(NamedTuple):
     def learn_with(
         self, pool: Coverage, row: Floats, forecast: float, outcome: float, cache: Floats
     ) -> None:
-        error, notes = abs(difference(outcome, forecast)), cache[2 * len(self.levels) :]
-        account, expected = int(notes[_ACCOUNT]), notes[_EXPECTED]
+        error, cached = abs(difference(outcome, forecast)), cache[2 * len(self.levels) :]
+        account, expected = int(cached[_ACCOUNT]), cached[_EXPECTED]
         for side in range(2 if self.is_pooled else 1):
             taught = pool if side else self.coverage
             for k in range(len(self.levels)):
@@ -100,23 +100,23 @@ class IntervalTracker(NamedTuple):
                 if missed or upper - lower > 3 * _ROUNDING * abs(forecast):  # no credit for a point
                     taught.debts[k, account] += missed - (1 - self.levels[k])
                     taught.debts[k, OVERALL] += missed - (1 - self.levels[k])
-            taught.count_row(account, notes[TURNS + 2 * side])
-            taught.count_row(OVERALL, notes[TURNS + 2 * side + 1])
+            taught.count_row(account, cached[COUNTS + 2 * side])
+            taught.count_row(OVERALL, cached[COUNTS + 2 * side + 1])
             if expected > 0 and error > 0:
                 surprise = _surprise(error / expected)
                 for j in range(SLOPES):
-                    taught.fit_term(j, notes[_TERMS + j], notes[_COEFFICIENTS + j], surprise)
-                taught.fit_term(SLOPES + account, 1.0, notes[_COEFFICIENTS + SLOPES], surprise)
-        self.recent.remember_error(error, expected, notes[CIRCUMSTANCES:_TERMS])
+                    taught.fit_term(j, cached[_TERMS + j], cached[_COEFFICIENTS + j], surprise)
+                taught.fit_term(SLOPES + account, 1.0, cached[_COEFFICIENTS + SLOPES], surprise)
+        self.recent.remember_error(error, expected, cached[CIRCUMSTANCES:_TERMS])
         if outcome < 0:
             self.floor[0] = -math.inf
 
     def emit_with(self, pool: Coverage, row: Floats, output: Floats) -> None:
         pass
 
-    def expect_error(self, pool: Coverage, row: Floats, notes: Floats) -> float:
+    def expect_error(self, pool: Coverage, row: Floats, cached: Floats) -> float:
         """The usual error, scaled for how this row differs from the usual one."""
-        now, terms = notes[CIRCUMSTANCES:_TERMS], notes[_TERMS:_COEFFICIENTS]
+        now, terms = cached[CIRCUMSTANCES:_TERMS], cached[_TERMS:_COEFFICIENTS]
         now[SIZE], now[SPREAD], now[LOG_HORIZON] = abs(row[0]), row[1], math.log(max(row[2], 0.5))
         usual, exponent = self.recent.usual_error(), 0.0
         for j in range(SLOPES):
@@ -127,11 +127,11 @@ class IntervalTracker(NamedTuple):
                 terms[j] = math.log((now[j] + usual) / (before + usual)) if usual else 0.0
             terms[j] = min(max(terms[j], -2.0), 2.0)
         for j in range(SLOPES + 1):
-            term, prior = j if j < SLOPES else j + int(notes[_ACCOUNT]), _PRIORS[j]
+            term, prior = j if j < SLOPES else j + int(cached[_ACCOUNT]), _PRIORS[j]
             if self.is_pooled:
                 prior = pool.coefficient_of(term, prior, _PRIOR_WEIGHTS[j])
             found = self.coverage.coefficient_of(term, prior, _PRIOR_WEIGHTS[j])
-            notes[_COEFFICIENTS + j] = used = min(max(found, -0.7), 1.5)
+            cached[_COEFFICIENTS + j] = used = min(max(found, -0.7), 1.5)
             exponent += used * (terms[j] if j < SLOPES else 1.0)
         spread = self.recent.usual_circumstance(SPREAD, 0.0)
         if spread > 0:  # it counts as one more error
@@ -198,7 +198,7 @@ def as_setting(levels: Sequence[float]) -> Levels:
 
 
 def cache_size(levels: Sequence[float]) -> int:
-    return 2 * len(levels) + NOTES if levels else 0
+    return 2 * len(levels) + CACHED if levels else 0
 
 
 def interval_tracker(

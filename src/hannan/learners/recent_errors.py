@@ -52,10 +52,8 @@ class RecentErrors(NamedTuple):
         """`expected` is 0 if nothing was known of the errors. Unknown circumstances are NaN."""
         if expected > 0:
             error = min(error, 3 * WILD * max(expected, self.errors[-1] / self.counts[-1]))
-        former, is_largest = (
-            self.tamed_largest(),
-            error > self.largest[0] * self.largest_weights[-1],
-        )
+        former = self.tamed_largest()
+        is_largest = error > self.largest[0] * self.largest_weights[-1]
         if is_largest:
             self.largest[0] = error
         for i in range(len(_MEMORIES)):

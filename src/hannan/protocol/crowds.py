@@ -15,13 +15,13 @@ from hannan.arrays import Floats, Ints
 from hannan.compiling import at, copied, entry, section
 from hannan.protocol.banks import Together
 from hannan.protocol.schedule import Schedule
-from hannan.reductions.auto.blocks import add_up, announce, end_feedback, for_block
+from hannan.reductions.auto.blocks import announce, end_feedback, for_block, merge_copies
 from hannan.reductions.auto.state import AutoPool
 from hannan.threads import side_by_side, thread_count
 
 # These three are part of the default rule: a change moves the forecasts of large pools.
 _ROWS_TO_A_BLOCK, _MOST_BLOCKS = 2048, 64
-_ROWS_TO_A_HAND = 64  # series are dealt out in turn, so that each block is a fair sample of them
+_ROWS_TO_A_STRIPE = 64  # blocks take stripes of series in rotation, so that each is a fair sample
 
 # Takes the steps from one to another, and the feedback that is due by then, from a given place in
 # it. False means that a row was refused.
@@ -97,14 +97,15 @@ class Crowds:
         if blocks < 2:
             learn(self.bank, steps)
             return
-        pool, hand = self._pool_of(series[0]), max(_ROWS_TO_A_HAND * len(series) // len(steps), 1)
+        pool = self._pool_of(series[0])
         _announce_all(pool, self.schedule.order, steps, self.rows, self.caches)
-        block_of = ranks // hand % blocks
+        stripe = max(_ROWS_TO_A_STRIPE * len(series) // len(steps), 1)  # in series
+        block_of = ranks // stripe % blocks
         copies = side_by_side(
             lambda block: learn(self._with(for_block(pool, blocks)), steps[block_of == block]),
             range(blocks),
         )
-        add_up(pool, list(copies))
+        merge_copies(pool, list(copies))
 
     def _series(self, steps: Ints | slice) -> Ints:
         """As places in the bank."""

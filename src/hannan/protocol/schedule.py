@@ -73,10 +73,8 @@ def plan(rows: int, timing: Timing) -> Schedule:
         return Schedule(rows, delay, order, series, feedback[:count], due[:count], undecided)
     step_series, known_at = series[order], timing.known_at[order]
     due = _first_step_from(step_series, time[order], known_at)
-    feedback, in_time = (
-        order_by(step_series, known_at),
-        np.append(step_series, -1)[due] == step_series,
-    )
+    feedback = order_by(step_series, known_at)
+    in_time = np.append(step_series, -1)[due] == step_series
     feedback = feedback[in_time[feedback]]
     return Schedule(rows, delay, order, series, feedback, due[feedback], undecided)
 

@@ -25,7 +25,7 @@ def upgrade_trackers(arrays: Entries, folder: str, by_horizon: bool) -> Entries:
 
 def upgrade_interval_caches(caches: Floats) -> Floats:
     """Each row held the interval's ends, and the rows learned when it was given."""
-    notes = np.zeros((len(caches), conformal.NOTES))
-    notes[:, conformal.TURNS : conformal.TURNS + 2] = caches[:, 2:]
-    notes[:, conformal.CIRCUMSTANCES] = np.nan
-    return np.hstack([caches[:, :2], notes])
+    cached = np.zeros((len(caches), conformal.CACHED))
+    cached[:, conformal.COUNTS : conformal.COUNTS + 2] = caches[:, 2:]
+    cached[:, conformal.CIRCUMSTANCES] = np.nan
+    return np.hstack([caches[:, :2], cached])

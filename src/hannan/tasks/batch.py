@@ -57,6 +57,11 @@ class Batch:
         return np.zeros(len(self)) if latest is None else latest
 
     @property
+    def context_rows(self) -> Floats:
+        """As the driver takes them."""
+        return self.context.values if self.context and self.context.rooms else NO_ROWS
+
+    @property
     def side_columns(self) -> Floats:
         """What a state keeps of each row beside its inputs: its context, or its weight."""
         if self.row_weights is not None:

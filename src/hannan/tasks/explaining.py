@@ -15,7 +15,6 @@ from hannan.tasks.combine import Combine
 from hannan.tasks.context import Context
 from hannan.tasks.learners import Learners
 from hannan.tasks.pmf import CombinePmf
-from hannan.tasks.prior import prior_weights
 from hannan.tasks.task import Earlier, Wanted
 
 
@@ -70,12 +69,9 @@ def remake(
     if isinstance(task, CombinePmf):
         return _remake_class(task, learners, earlier, row)
     batch, size = learners.batch, task.method.cache_size
-    prior, rows = prior_weights(task.prior, batch.names), admit_forecasts(task.loss, batch.inputs)
-    levels = [None] if batch.levels is None else np.unique(batch.levels)
-    known = batch.context.values if batch.context and batch.context.rooms else NO_ROWS
+    rows, known = admit_forecasts(task.loss, batch.inputs), batch.context_rows
     detail = Detail(NO_ROWS, earlier.caches[:, :size].copy(), earlier.predictions, known)
-    fresh = [task.method.forecaster(prior, level) for level in levels]
-    model = learners.before(row, fresh, rows, size, detail)
+    model = learners.before(row, task.forecasters(batch), rows, size, detail)
 
     cache, weights = np.zeros(size), np.zeros(len(batch.names))
     if len(known):

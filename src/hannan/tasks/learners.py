@@ -53,7 +53,7 @@ class Learners:
     def before(
         self, row: int, fresh: Sequence[Any], rows: Floats, cache_size: int, detail: Detail
     ) -> Any:
-        """A row's learner as it stands when the row's turn comes. The batch is one pool's."""
+        """A row's learner as it stands just before the row's step. The batch is one pool's."""
         (bank, _), schedule = self._restored(fresh, "series"), self.schedule
         step = int(np.argmax(schedule.order == row)) if len(schedule.order) else int(row)
         drive([(bank, step)], schedule, rows, self.batch.outcomes, cache_size, detail)

@@ -189,11 +189,8 @@ class Combiner:
         return [self._spare, self._unkeyed, self._latest, *self._waiting.values()]
 
     def _explain(self) -> tuple[Floats, float]:
-        model, ticket, weights = (
-            deepcopy(self._model),
-            self._latest.copy(),
-            np.zeros(len(self._latest.row)),
-        )
+        model, ticket = deepcopy(self._model), self._latest.copy()
+        weights = np.zeros(len(ticket.row))
         forecast = self._predict(model, ticket.row, ticket.cache)
         if not math.isnan(forecast):
             model.emit(ticket.row, weights)

@@ -74,7 +74,7 @@ class CombinePmf(Combine):
         weights = np.zeros((len(firsts), len(batch.names) * wanted.weights))
         experts = read_only(outcomes.experts[order])
         replace(learners, batch=outcomes.batch).run(
-            self._forecasters(batch),
+            self.forecasters(batch),
             outcomes.batch.inputs,
             2 * members,
             Detail(weights, caches, said),

@@ -12,15 +12,15 @@ from hannan.errors import InputError
 from hannan.learners.base import ExpertRule
 from hannan.losses.forecast import ITSELF, PINBALL, ForecastLoss, admit_forecasts
 from hannan.protocol.driver import Detail
-from hannan.regret.audit import Audit, Comparator, Questions
-from hannan.regret.claims import expert_claim, makes_claim, member_claim
+from hannan.regret.audit import Audit, Questions
+from hannan.regret.claims import expert_claim, makes_claim, member_claim, with_best_member
 from hannan.regret.evidence import Evidence, OnExperts, OnMembers, Replayed
 from hannan.regret.findings import Findings
 from hannan.regret.record import audit_of, empty_record, with_rows
 from hannan.regret.revisions import unless_revised
 from hannan.regret.running import Payments, expert_payments
 from hannan.regret.scored import Scored, has_median
-from hannan.tasks.batch import NO_ROWS, Batch, Outputs
+from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.learners import Learned, Learners
 from hannan.tasks.method import Method
 from hannan.tasks.prior import Prior, prior_weights
@@ -56,21 +56,26 @@ class Weighing(Resumable):
         if not batch.names:
             raise InputError("there is nothing to combine: there are no experts")
         caches = earlier.caches
-        if not len(earlier.predictions):  # the audit needs only the members' forecasts
+        if not earlier.resumes:  # the audit needs only the members' forecasts
             caches = np.empty((len(batch) * (wanted.findings and members > 0), members))
         weights = np.zeros((len(batch) * wanted.weights, len(batch.names)))
-        context = batch.context.values if batch.context and batch.context.rooms else NO_ROWS
         predictions = learners.run(
-            self._forecasters(batch),
+            self.forecasters(batch),
             admit_forecasts(self.loss, batch.inputs),
             self.method.cache_size,
-            Detail(weights, caches, earlier.predictions, context),
+            Detail(weights, caches, earlier.predictions, batch.context_rows),
         )
         return Outputs(batch.in_order(predictions)[:, None], predictions, caches, weights)
 
+    def forecasters(self, batch: Batch) -> list[Any]:
+        """A fresh one for each quantile level."""
+        prior = prior_weights(self.prior, batch.names)
+        levels = [None] if batch.levels is None else np.unique(batch.levels)
+        return [self.method.forecaster(prior, level) for level in levels]
+
     def untaught(self, learners: Learners) -> Learned:
         batch = learners.batch
-        return learners.untaught(self._forecasters(batch)) | self._empty_record(batch)
+        return learners.untaught(self.forecasters(batch)) | self._empty_record(batch)
 
     def recorded(
         self, record: Learned, batch: Batch, outputs: Outputs, meanwhile: Floats
@@ -139,8 +144,7 @@ class Weighing(Resumable):
         rule, audit, members = self.method.rule, found.audit, self._members(outputs, scored)
         if members.size:
             claim, least = member_claim(self.member_prior, members, scored)
-            comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
-            return replace(found, audit=replace(audit, comparators=comparators), claim=claim)
+            return replace(found, audit=with_best_member(audit, least), claim=claim)
         if not isinstance(rule, ExpertRule) or self.method.pooled:
             return found
         # Putting quantiles in order lowers their total loss, so a bound on it still holds.
@@ -167,8 +171,3 @@ class Weighing(Resumable):
         if not len(outputs.caches):
             return outputs.caches
         return np.ascontiguousarray(outputs.caches[scored.rows, : self.member_count])
-
-    def _forecasters(self, batch: Batch) -> list[Any]:
-        prior = prior_weights(self.prior, batch.names)
-        levels = [None] if batch.levels is None else np.unique(batch.levels)
-        return [self.method.forecaster(prior, level) for level in levels]

@@ -37,7 +37,7 @@ def for_block(pool: AutoPool, blocks: int) -> AutoPool:
     return pool
 
 
-def add_up(pool: AutoPool, copies: Sequence[AutoPool]) -> None:
+def merge_copies(pool: AutoPool, copies: Sequence[AutoPool]) -> None:
     for array, *theirs in zip(*map(_estimates, [pool, *copies]), strict=True):
         array[:] = np.mean(theirs, axis=0)
     for rule, *rules in zip(*map(_rules, [pool, *copies]), strict=True):
