@@ -16,7 +16,7 @@ KEYS = {"pool": "item", "time": "day", "context": "kind"}
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(crowds, "_ROWS_TO_A_BLOCK", 32)
-    monkeypatch.setattr(crowds, "_ROWS_TO_A_HAND", 4)
+    monkeypatch.setattr(crowds, "_ROWS_TO_A_STRIPE", 4)
     monkeypatch.setenv("HANNAN_THREADS", "3")
 
 
