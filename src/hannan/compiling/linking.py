@@ -54,3 +54,4 @@ if numba.version_info.short == (0, 68):
 
 # Without reference counting nothing can be allocated, so parts carry their own scratch arrays.
 INLINED = {**ARITHMETIC, **INNER, "_nrt": False, "forceinline": True}
+KERNEL = {**ARITHMETIC, **OUTER, "_nrt": False, "no_cpython_wrapper": True}

@@ -1,9 +1,11 @@
-"""A part that compiled code reads once, and from then on finds by its address.
+"""A stack of large parts, which compiled code finds by address.
 
-Numba reads every array of its arguments at every call. For a large part that is called row by row,
-that takes longer than the work.
+Numba passes a named tuple as all the words of all its arrays, to every method. For a part with a
+hundred arrays, that takes most of the time to compile, and from Python most of the time to call.
+A pinned part is one pointer, to a table with each array's address and shape.
 """
 
+import hashlib
 from functools import cached_property
 from typing import Any
 
@@ -11,68 +13,133 @@ import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import NativeValue, lower_getattr, models, register_model, typeof_impl, unbox
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    overload_method,
+    register_model,
+    typeof_impl,
+    unbox,
+)
+from numba.np.arrayobj import populate_array
+
+from hannan.compiling.linking import INLINED
+from hannan.compiling.trees import at, leaves
 
 
-class Pinned(tuple[Any]):
-    """`Pinned([part])`, for an `unchecked` entry. It keeps the part's arrays alive."""
+class Pinned(tuple[int, Any]):
+    """`Pinned((first, stack))` is a bank of the series from `first` on, in the stack's memory."""
 
-    @property
-    def part(self) -> Any:
-        return self[0]
+    def pick(self, series: int) -> Any:
+        return at(self[1], series - self[0])
+
+    @cached_property
+    def _type(self) -> Any:
+        return _Bank(_placed(numba.typeof(self[1])))
 
     @cached_property
     def _address(self) -> int:
-        """Of a flag that says whether the part has been read, and then of room for it."""
-        context = cpu_target.target_context
-        size = context.get_abi_sizeof(context.get_value_type(_slot(numba.typeof(self.part))))
-        self._memory = np.zeros(size, np.uint8)
-        return self._memory.ctypes.data
+        """Of the table's line for series 0, had it one."""
+        starts, steps = [], []
+        for leaf in leaves(self[1]):
+            starts += leaf.ctypes.data, *leaf.shape[1:]
+            steps += leaf.strides[0], *[0] * (leaf.ndim - 1)
+        self._table = np.array(starts, np.intp) + np.outer(range(len(leaf)), steps)
+        return self._table.ctypes.data - int(self[0]) * self._table.strides[0]
 
 
-class _PinnedType(types.Type):
-    def __init__(self, part: Any) -> None:
+class _Bank(types.Type):
+    def __init__(self, part: _Part) -> None:
         self.part = part
         super().__init__(f"Pinned({part})")
 
 
-def _slot(part: Any) -> Any:
-    return types.Tuple([types.int64, part])
+class _Part(types.BaseNamedTuple):
+    """As a named tuple to Numba, it has its class's fields and methods."""
+
+    def __init__(self, cls: Any, kinds: tuple[Any, ...]) -> None:
+        self.instance_class, self.fields, self.types = cls, cls._fields, kinds
+        digest = hashlib.sha256(str(kinds).encode()).hexdigest()[:16]
+        super().__init__(f"{cls.__name__}_{digest}")  # Numba repeats a name in every symbol
+
+    def __getitem__(self, index: int) -> Any:
+        return self.types[index]
+
+    def __len__(self) -> int:
+        return len(self.types)
 
 
-register_model(_PinnedType)(models.OpaqueModel)
-typeof_impl.register(Pinned)(lambda value, c: _PinnedType(typeof_impl(value.part, c)))
+def _placed(stacked: Any) -> Any:
+    """The type of one entry of a stack."""
+    if isinstance(stacked, types.BaseNamedTuple):
+        return _Part(stacked.instance_class, tuple(map(_placed, stacked)))
+    if stacked.layout != "C":
+        raise TypeError("a pinned array must be contiguous")
+    return stacked.dtype if stacked.ndim == 1 else stacked.copy(ndim=stacked.ndim - 1)
 
 
-@infer_getattr
-class _Attributes(AttributeTemplate):
-    key = _PinnedType
-
-    def resolve_part(self, kind: _PinnedType) -> Any:
-        return kind.part
+def _words(kind: Any) -> int:
+    """How much of a table's line it takes."""
+    return sum(map(_words, kind.types)) if isinstance(kind, _Part) else 1 + getattr(kind, "ndim", 0)
 
 
-@lower_getattr(_PinnedType, "part")
-def _load(context: Any, builder: Any, kind: _PinnedType, address: Any) -> Any:
-    return builder.load(_fields(context, builder, kind, address)[1])
+@register_model(_Bank)
+@register_model(_Part)
+class _Pointer(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, cgutils.intp_t.as_pointer())
 
 
-@unbox(_PinnedType)
-def _unbox(kind: _PinnedType, pinned: Any, c: Any) -> Any:
+typeof_impl.register(Pinned)(lambda pinned, _: pinned._type)
+
+
+@unbox(_Bank)
+def _unbox(kind: _Bank, pinned: Any, c: Any) -> Any:
     number = c.pyapi.object_getattr_string(pinned, "_address")
     address = cgutils.alloca_once_value(c.builder, cgutils.get_null_value(cgutils.voidptr_t))
     with c.builder.if_then(cgutils.is_not_null(c.builder, number), likely=True):
         c.builder.store(c.pyapi.long_as_voidptr(number), address)
         c.pyapi.decref(number)
-        flag, part = _fields(c.context, c.builder, kind, c.builder.load(address))
-        with cgutils.if_zero(c.builder, c.builder.load(flag)):
-            c.builder.store(c.unbox(kind.part, c.pyapi.tuple_getitem(pinned, 0)).value, part)
-            c.builder.store(c.context.get_constant(types.int64, 1), flag)
-    return NativeValue(c.builder.load(address), is_error=cgutils.is_null(c.builder, number))
+    table = c.builder.bitcast(c.builder.load(address), c.context.get_value_type(kind))
+    return NativeValue(table, is_error=cgutils.is_null(c.builder, number))
 
 
-def _fields(context: Any, builder: Any, kind: _PinnedType, address: Any) -> list[Any]:
-    slot = builder.bitcast(address, context.get_value_type(_slot(kind.part)).as_pointer())
-    return [cgutils.gep_inbounds(builder, slot, 0, field) for field in range(2)]
+@intrinsic
+def _line(typing, bank, series):  # type: ignore[no-untyped-def]
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.gep(args[0], [builder.mul(args[1], cgutils.intp_t(_words(bank.part)))])
+
+    return bank.part(bank, types.intp), generate
+
+
+@overload_method(_Bank, "pick", jit_options=INLINED)
+def _pick(bank, series):  # type: ignore[no-untyped-def]
+    return lambda bank, series: _line(bank, series)
+
+
+@lower_getattr_generic(_Part)
+def _field(context: Any, builder: Any, part: _Part, line: Any, name: str) -> Any:
+    def constant(pointer: Any) -> Any:
+        """LLVM may take it that no store to an array changes this."""
+        value = builder.load(pointer)
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    index = part.fields.index(name)
+    kind, start = part[index], sum(map(_words, part.types[:index]))
+    words = (builder.gep(line, [cgutils.intp_t(k)]) for k in range(start, start + _words(kind)))
+    if isinstance(kind, _Part):
+        return next(words)
+    address, *shape = map(constant, words)
+    entry = getattr(kind, "dtype", kind)
+    data = builder.inttoptr(address, context.get_data_type(entry).as_pointer())
+    if not shape:
+        return context.data_model_manager[kind].from_data(builder, constant(data))
+    strides = [cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(entry)))]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(length, strides[0]))
+    array = context.make_array(kind)(context, builder)
+    populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+    return array._getvalue()

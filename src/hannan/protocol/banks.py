@@ -43,7 +43,7 @@ class Together(NamedTuple):
 class WithFeatures(NamedTuple):
     """Models of labels, and the sparse features that the driver's rows point into."""
 
-    bank: Apart
+    bank: Any
     values: Floats
     columns: Any
 

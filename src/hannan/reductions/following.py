@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.arrays import Flags, Floats
+from hannan.arrays import Flags, Floats, Ints
 from hannan.compiling import clear, copy, part, saved
+from hannan.compiling.kernels import kernel
+from hannan.learners.linear.features import Sparse
 from hannan.learners.linear.fourier import Fourier, fourier
 from hannan.learners.linear.neighbours import Neighbours, neighbours
 from hannan.learners.linear.normalised import Normalised, normalised
@@ -83,12 +85,24 @@ class Following(NamedTuple):
     top: GuardedShare
     counts: Floats
     latest: Floats  # scratch, from here on: the start of the latest row's cache
+    columns: Ints  # of the latest row
     members: Floats  # (members, outputs)
     corrected: Floats  # the wide member's predictions, before they are reined in
     losses: Floats
     predictions: Floats
 
     def infer(self, row: Any) -> float:
+        for i in range(len(row.values)):  # so that one kernel serves every kind of row
+            self.columns[i] = row.column(i)
+        return _infer(self, row.values)
+
+    def judge_members(self, cache: Floats, label: float, weight: float) -> None:
+        _judge(self, cache, label, weight)
+
+    def train(self, row: Any, label: float, weight: float) -> None:
+        _train(self, row.values, label, weight)
+
+    def consult_members(self, row: Sparse) -> float:
         self.steady.infer(row)
         members, steady = self.members, self.steady
         copy(members[CONSTANT], steady.constant)
@@ -132,14 +146,14 @@ class Following(NamedTuple):
     def has_moved_on(self, cache: Floats) -> bool:
         return cache[TICKET] == 0 or cache[TICKET] != self.latest[TICKET]
 
-    def judge_members(self, cache: Floats, label: float, weight: float) -> None:
+    def charge_members(self, cache: Floats, label: float, weight: float) -> None:
         if cache[TICKET] > 0:  # or else what they said was not kept
             for j in range(len(self.losses)):
                 said = cache[self.start_of(j) : self.start_of(j + 1)]
                 self.losses[j] = weight * self.loss.cost(said, label)
             self.top.account(cache[WEIGHTS : len(self.latest)], cache[FELL_BACK] > 0, self.losses)
 
-    def train(self, row: Any, label: float, weight: float) -> None:
+    def train_members(self, row: Sparse, label: float, weight: float) -> None:
         steady, summary = self.steady, self.summary()
         label, frame = steady.tempered(label), steady.newton.frame
         values = self.standardised.values[: self.standardised.places_in(frame)]
@@ -199,6 +213,21 @@ class Following(NamedTuple):
             self.neighbours.labels[:] = 1 - self.neighbours.labels
 
 
+@kernel
+def _infer(model: Following, values: Floats) -> float:
+    return model.consult_members(Sparse(values, model.columns))
+
+
+@kernel
+def _judge(model: Following, cache: Floats, label: float, weight: float) -> None:
+    model.charge_members(cache, label, weight)
+
+
+@kernel
+def _train(model: Following, values: Floats, label: float, weight: float) -> None:
+    model.train_members(Sparse(values, model.columns), label, weight)
+
+
 def following(recipe: Recipe, loss: LabelLoss, features: int, outputs: int) -> Following:
     scaler, prior = standardised(features), recipe.prior
     places = len(scaler.values)
@@ -214,6 +243,7 @@ def following(recipe: Recipe, loss: LabelLoss, features: int, outputs: int) -> F
         top=guarded_share(prior, 0.0 if loss.classifies() else _BOLDNESS),
         counts=np.zeros(2),
         latest=np.zeros(WEIGHTS + len(prior)),
+        columns=np.zeros(features, np.int64),
         members=np.zeros((len(prior), outputs)),
         corrected=np.zeros(outputs),
         losses=np.zeros(len(prior)),

@@ -86,3 +86,13 @@ class OnSparse(NamedTuple):
     def features_in(self, row: Floats) -> Sparse:
         start, stop = int(row[0]), int(row[1])
         return Sparse(self.values[start:stop], self.columns[start:stop])
+
+
+@part
+class WithRows(NamedTuple):
+    """Models of labels, whose features are the driver's rows."""
+
+    bank: Any
+
+    def pick(self, series: int) -> OnDense:
+        return OnDense(self.bank.pick(series))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats, refuse_huge
-from hannan.compiling import at, stack
+from hannan.compiling import Pinned, at, stack
 from hannan.errors import InputError, require_positive
 from hannan.learners.linear.descent import linear_descent
 from hannan.losses.forecast import LOG, NAMES, PINBALL, ForecastLoss
@@ -19,7 +19,7 @@ from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
 from hannan.reductions.following import RECIPES, following, was_kept
 from hannan.reductions.row_weights import WithWeights
-from hannan.reductions.supervised import OnDense
+from hannan.reductions.supervised import OnDense, WithRows
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.evidence import Replayed
 from hannan.regret.findings import Findings
@@ -279,8 +279,10 @@ def _reading(batch: Batch) -> Callable[[Any], Any]:
     """Let a bank of models read the batch's features, wherever they are."""
 
     def wrap(bank: Any) -> Any:
-        if batch.sparse is not None:
-            bank = WithFeatures(bank, *sparse_arrays(batch.sparse))
+        if batch.sparse is None:
+            bank = WithRows(Pinned((bank.first, bank.models.model)))
+        else:
+            bank = WithFeatures(Pinned(bank), *sparse_arrays(batch.sparse))
         return bank if batch.row_weights is None else WithWeights(bank)
 
     return wrap

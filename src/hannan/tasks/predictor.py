@@ -10,11 +10,11 @@ from hannan.arrays import LARGEST, Floats, Ints
 from hannan.compiling import Pinned, at, copy_into, entry, stack, unchecked
 from hannan.errors import InputError
 from hannan.learners.linear.features import Sparse
-from hannan.protocol.banks import Apart, WithFeatures
+from hannan.protocol.banks import WithFeatures
 from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
 from hannan.reductions.row_weights import WithWeights
-from hannan.reductions.supervised import OnDense, ask, teach
+from hannan.reductions.supervised import WithRows, ask, teach
 from hannan.tasks.features import MOST_FEATURES, Features, sparse_arrays
 from hannan.tasks.learn import LinearMethod
 from hannan.tasks.linear_model import LinearModel
@@ -87,9 +87,9 @@ class Predictor:
     ) -> Floats:
         """Many rows at compiled speed, each predicted and then learned from if it has a label."""
         labels = np.full(len(given.rows), np.nan) if labels is None else labels
-        bank: Any = Apart(0, OnDense(self._stack))
+        bank: Any = WithRows(self._pinned)
         if given.matrix is not None:
-            bank = WithFeatures(Apart(0, self._stack), *sparse_arrays(given.matrix))
+            bank = WithFeatures(self._pinned, *sparse_arrays(given.matrix))
         rows = given.rows
         if weights is not None:
             bank, rows = WithWeights(bank), np.column_stack([rows, weights])
@@ -114,7 +114,7 @@ class Predictor:
 
     def _pin(self) -> None:
         self._model, self._cache_size = at(self._stack, 0), self._method.cache_size
-        self._pinned = Pinned([self._model])
+        self._pinned = Pinned((0, self._stack))
 
     def _bind(self) -> None:
         self._pin()
@@ -138,7 +138,7 @@ def _infer(model: Pinned, values: Floats, columns: Ints, cache: Floats) -> float
     huge = False
     for i in range(len(values)):
         huge |= abs(values[i]) > LARGEST
-    return math.inf if huge else ask(model.part, Sparse(values, columns), cache)
+    return math.inf if huge else ask(model.pick(0), Sparse(values, columns), cache)
 
 
 @entry
@@ -152,4 +152,4 @@ def _train(
     is_fresh: bool,
 ) -> None:
     if weight > 0 and not math.isnan(label):
-        teach(model.part, Sparse(values, columns), label, weight, cache, not is_fresh)
+        teach(model.pick(0), Sparse(values, columns), label, weight, cache, not is_fresh)
