@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numba.extending import overload
 
+from hannan.compiling.lanes import four, pack, put_four, total
 from hannan.compiling.linking import INLINED
+from hannan.compiling.parts import inline
 
 
 def _uncompiled_as(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
@@ -32,21 +35,43 @@ def sum_rows(out: Any, by: Any, rows: Any) -> None:
             out[k] += factor * line[k]
 
 
+@cache
+def _lower_blocks(size: int) -> Any:
+    return np.kron(np.tri(size // 4, dtype=bool), np.ones((4, 4), bool))
+
+
 def _downdate_and_multiply(matrix: Any, root: Any, vector: Any, out: Any) -> None:
     used = len(out)
-    matrix[:used, :used] -= np.outer(root[:used], root[:used])
-    np.matmul(matrix[:used, :used], vector[:used], out=out)
+    kept, corner = _lower_blocks(used), matrix[:used, :used]
+    corner -= kept * np.outer(root[:used], root[:used])
+    np.matmul(np.where(kept, corner, corner.T), vector[:used], out=out)
 
 
 @_uncompiled_as(_downdate_and_multiply)
 def downdate_and_multiply(matrix: Any, root: Any, vector: Any, out: Any) -> None:
-    """matrix -= outer(root, root), and then out = matrix @ vector, as far as `out` reaches."""
-    for i in range(len(out)):
-        line, factor, total = matrix[i], root[i], 0.0
-        for k in range(len(out)):
-            line[k] -= factor * root[k]
-            total += line[k] * vector[k]
-        out[i] = total
+    """matrix -= outer(root, root), and then out = matrix @ vector, as far as `out` reaches.
+
+    The matrix is symmetric, and only its blocks of 4 by 4 on and below the diagonal are kept.
+    """
+    for i in range(0, len(out), 4):
+        lines = matrix[i], matrix[i + 1], matrix[i + 2], matrix[i + 3]
+        r0, r1, r2, r3 = root[i], root[i + 1], root[i + 2], root[i + 3]
+        v0, v1, v2, v3 = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+        s0 = s1 = s2 = s3 = pack(0.0, 0.0, 0.0, 0.0)
+        for k in range(0, i + 4, 4):
+            roots, values = four(root, k), four(vector, k)
+            a, b = _less(lines[0], k, roots * r0), _less(lines[1], k, roots * r1)
+            c, d = _less(lines[2], k, roots * r2), _less(lines[3], k, roots * r3)
+            s0, s1, s2, s3 = s0 + a * values, s1 + b * values, s2 + c * values, s3 + d * values
+            put_four(out, k, four(out, k) + a * v0 + b * v1 + c * v2 + d * v3)  # the mirror block
+        put_four(out, i, pack(total(s0), total(s1), total(s2), total(s3)))  # which this has not
+
+
+@inline
+def _less(line: Any, start: int, change: Any) -> Any:
+    changed = four(line, start) - change
+    put_four(line, start, changed)
+    return changed
 
 
 def _blend_outer(matrix: Any, kept: float, left: Any, right: Any) -> None:

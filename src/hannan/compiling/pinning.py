@@ -6,7 +6,7 @@ A pinned part is one pointer, to a table with each array's address and shape.
 """
 
 import hashlib
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numba
@@ -37,7 +37,7 @@ class Pinned(tuple[int, Any]):
 
     @cached_property
     def _type(self) -> Any:
-        return _Bank(_placed(numba.typeof(self[1])))
+        return _Bank(_type_of(_outline(self[1])))
 
     @cached_property
     def _address(self) -> int:
@@ -71,13 +71,23 @@ class _Part(types.BaseNamedTuple):
         return len(self.types)
 
 
-def _placed(stacked: Any) -> Any:
-    """The type of one entry of a stack."""
-    if isinstance(stacked, types.BaseNamedTuple):
-        return _Part(stacked.instance_class, tuple(map(_placed, stacked)))
-    if stacked.layout != "C":
+def _outline(stacked: Any) -> tuple[Any, ...]:
+    """All that its type depends on. `numba.typeof` would take milliseconds."""
+    if isinstance(stacked, tuple):
+        return type(stacked), *map(_outline, stacked)
+    if not stacked.flags.c_contiguous:
         raise TypeError("a pinned array must be contiguous")
-    return stacked.dtype if stacked.ndim == 1 else stacked.copy(ndim=stacked.ndim - 1)
+    return stacked.dtype, stacked.ndim - 1
+
+
+@cache
+def _type_of(outline: tuple[Any, ...]) -> Any:
+    """The type of one entry of a stack."""
+    kind, *rest = outline
+    if not isinstance(kind, np.dtype):
+        return _Part(kind, tuple(map(_type_of, rest)))
+    number = numba.from_dtype(kind)
+    return types.Array(number, rest[0], "C") if rest[0] else number
 
 
 def _words(kind: Any) -> int:
