@@ -2,7 +2,7 @@
 
 Numba passes a named tuple as all the words of all its arrays, to every method. For a part with a
 hundred arrays, that takes most of the time to compile, and from Python most of the time to call.
-A pinned part is one pointer, to a table with each array's address and shape.
+A pinned part is an index, and a pointer to a table with each array's address and shape.
 """
 
 import hashlib
@@ -11,6 +11,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import (
@@ -28,6 +29,9 @@ from numba.np.arrayobj import populate_array
 from hannan.compiling.linking import INLINED
 from hannan.compiling.trees import at, leaves
 
+_TABLE = cgutils.intp_t.as_pointer()
+_PLACE = ir.LiteralStructType([_TABLE, cgutils.intp_t])  # a part's words, and its index in the stack
+
 
 class Pinned(tuple[int, Any]):
     """`Pinned((first, stack))` is a bank of the series from `first` on, in the stack's memory."""
@@ -41,13 +45,10 @@ class Pinned(tuple[int, Any]):
 
     @cached_property
     def _address(self) -> int:
-        """Of the table's line for series 0, had it one."""
-        starts, steps = [], []
-        for leaf in leaves(self[1]):
-            starts += leaf.ctypes.data, *leaf.shape[1:]
-            steps += leaf.strides[0], *[0] * (leaf.ndim - 1)
-        self._table = np.array(starts, np.intp) + np.outer(range(len(leaf)), steps)
-        return self._table.ctypes.data - int(self[0]) * self._table.strides[0]
+        """Of the table. It starts with `first`."""
+        words = [word for leaf in leaves(self[1]) for word in (leaf.ctypes.data, *leaf.shape[1:])]
+        self._table = np.array([self[0], *words], np.intp)
+        return self._table.ctypes.data
 
 
 class _Bank(types.Type):
@@ -91,17 +92,12 @@ def _type_of(outline: tuple[Any, ...]) -> Any:
 
 
 def _words(kind: Any) -> int:
-    """How much of a table's line it takes."""
+    """How much of the table it takes."""
     return sum(map(_words, kind.types)) if isinstance(kind, _Part) else 1 + getattr(kind, "ndim", 0)
 
 
-@register_model(_Bank)
-@register_model(_Part)
-class _Pointer(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, cgutils.intp_t.as_pointer())
-
-
+register_model(_Bank)(lambda manager, kind: models.PrimitiveModel(manager, kind, _TABLE))
+register_model(_Part)(lambda manager, kind: models.PrimitiveModel(manager, kind, _PLACE))
 typeof_impl.register(Pinned)(lambda pinned, _: pinned._type)
 
 
@@ -117,39 +113,43 @@ def _unbox(kind: _Bank, pinned: Any, c: Any) -> Any:
 
 
 @intrinsic
-def _line(typing, bank, series):  # type: ignore[no-untyped-def]
+def _place(typing, bank, series):  # type: ignore[no-untyped-def]
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.gep(args[0], [builder.mul(args[1], cgutils.intp_t(_words(bank.part)))])
+        table, series = args
+        index = builder.sub(series, builder.load(table))
+        return cgutils.pack_struct(builder, [builder.gep(table, [cgutils.intp_t(1)]), index])
 
     return bank.part(bank, types.intp), generate
 
 
 @overload_method(_Bank, "pick", jit_options=INLINED)
 def _pick(bank, series):  # type: ignore[no-untyped-def]
-    return lambda bank, series: _line(bank, series)
+    return lambda bank, series: _place(bank, series)
 
 
 @lower_getattr_generic(_Part)
-def _field(context: Any, builder: Any, part: _Part, line: Any, name: str) -> Any:
+def _field(context: Any, builder: Any, part: _Part, place: Any, name: str) -> Any:
     def constant(pointer: Any) -> Any:
         """LLVM may take it that no store to an array changes this."""
         value = builder.load(pointer)
         value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
-    index = part.fields.index(name)
-    kind, start = part[index], sum(map(_words, part.types[:index]))
-    words = (builder.gep(line, [cgutils.intp_t(k)]) for k in range(start, start + _words(kind)))
+    table, index = cgutils.unpack_tuple(builder, place, 2)
+    position = part.fields.index(name)
+    kind, start = part[position], sum(map(_words, part.types[:position]))
+    words = (builder.gep(table, [cgutils.intp_t(start + k)]) for k in range(_words(kind)))
     if isinstance(kind, _Part):
-        return next(words)
+        return builder.insert_value(place, next(words), 0)
     address, *shape = map(constant, words)
-    entry = getattr(kind, "dtype", kind)
-    data = builder.inttoptr(address, context.get_data_type(entry).as_pointer())
+    number = context.get_data_type(getattr(kind, "dtype", kind))
+    strides = [cgutils.intp_t(context.get_abi_sizeof(number))]
+    for length in reversed(shape):
+        strides.insert(0, builder.mul(length, strides[0]))
+    address = builder.add(address, builder.mul(index, strides.pop(0)))
+    data = builder.inttoptr(address, number.as_pointer())
     if not shape:
         return context.data_model_manager[kind].from_data(builder, constant(data))
-    strides = [cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(entry)))]
-    for length in shape[:0:-1]:
-        strides.insert(0, builder.mul(length, strides[0]))
     array = context.make_array(kind)(context, builder)
     populate_array(array, data, shape, strides, strides[-1], meminfo=None)
     return array._getvalue()

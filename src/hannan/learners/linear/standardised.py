@@ -35,11 +35,13 @@ class Standardised(NamedTuple):
         """The frame's row. `summary` stands for the features that there is no room for."""
         values = self.values[: self.places_in(frame)]
         for p in range(len(values)):
-            gap = (frame.packed[p] if p else summary) - self.means[p]
-            scaled = gap / math.sqrt(self.variances[p]) if self.variances[p] > 0 else 0.0
-            values[p] = min(max(scaled, -_WILD), _WILD)
-        if not self.leaves_out(frame):
-            values[0] = 0.0
+            values[p] = self.standard_score(p, frame.packed[p])
+        values[0] = self.standard_score(0, summary) if self.leaves_out(frame) else 0.0
+
+    def standard_score(self, place: int, value: float) -> float:
+        variance = self.variances[place]
+        scaled = (value - self.means[place]) / math.sqrt(variance)
+        return min(max(scaled, -_WILD), _WILD) if variance > 0 else 0.0
 
     def follow_moments(self, frame: Frame, summary: float) -> None:
         for p in range(self.places_in(frame)):
