@@ -22,6 +22,8 @@ TIERS = {
     "tests/test_best_points.py*": "python",
     "tests/test_density.py*": "python",
     "tests/test_explain.py*": "python",
+    "tests/test_integrations.py::*ensemble*": "python",
+    "tests/test_integrations.py::test_a_member*": "python",
     "tests/test_learn_inputs.py*": "python",
     "tests/test_ons.py*": "python",
     "tests/test_play.py*": "python",

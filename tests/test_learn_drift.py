@@ -11,7 +11,7 @@ from scipy import sparse
 from support import SHARED, command, needs_shared
 
 import hannan
-from hannan.compiling import tier
+from hannan.compiling import kernels, tier
 from hannan.integrations import river
 from hannan.integrations.sklearn import OnlineRegressor
 from hannan.reductions.guarded_share import guarded_bound, guarded_share
@@ -82,6 +82,25 @@ def test_a_live_model_that_grows_or_is_copied_goes_on_as_one_run_does():
         model = deepcopy(model) if t == 35 else model
         model.update(label)
     assert_allclose(said, hannan.learn(x, y).forecast, atol=1e-8)
+
+
+def test_each_of_many_series_has_its_own_model():
+    """There are more of them than one bank holds."""
+    (x, y), series = flipping(3000), np.arange(3000) % 150
+    table = pl.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": y, "s": series, "t": range(3000)})
+    said = hannan.learn(table, "y", by="s", time="t").forecast.to_numpy()
+    for s in 0, 1, 77, 149:
+        assert_allclose(said[s::150], hannan.learn(x[s::150], y[s::150]).forecast)
+
+
+def test_every_kind_of_run_calls_the_same_compiled_model():
+    x, y = flipping(20)
+    with tier("compiled"):
+        for rule, rows in ("auto", x), ("linear", sparse.csr_array(x)):
+            hannan.learn(rows, y > 0, rule=rule)
+            hannan.Regressor(rule).learn_many(rows, y, np.ones(20))
+    for name in "_infer", "_judge", "_train":
+        assert len(kernels._dispatcher(f"hannan.reductions.following.{name}").overloads) == 1
 
 
 def test_classes_that_are_often_wrong_are_allowed_for():

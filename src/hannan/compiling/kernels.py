@@ -21,7 +21,7 @@ from hannan.compiling.uncompiled import twin
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """As `inline`, for a function at the top level of its module."""
     uncompiled, name = twin(function), f"{function.__module__}.{function.__name__}"
-    uncompiled.is_kept = lambda: any(cache_folder().glob(f"{name}-*"))
+    uncompiled._kernel_name = name
 
     class Typing(AbstractTemplate):
         key = staticmethod(uncompiled)
@@ -43,6 +43,12 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
     infer_global(uncompiled, types.Function(Typing))
     return uncompiled
+
+
+def is_kept_kernel(function: Any) -> bool:
+    """For whatever types: a kernel is meant to have one signature."""
+    name = getattr(function, "_kernel_name", None)
+    return name is not None and any(cache_folder().glob(f"{name}-*"))
 
 
 def _plain(kind: Any) -> Any:

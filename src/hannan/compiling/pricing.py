@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hannan.compiling.kernels import is_kept_kernel
 from hannan.compiling.trees import leaves
 
 SECONDS_TO_A_CELL = 5e-7  # for the interpreter to read one number and do a little with it
@@ -21,7 +22,10 @@ def cells(*trees: Any) -> int:
 
 
 def compiling_seconds(function: Any, arguments: tuple[Any, ...]) -> float:
-    """It goes by the lines of the function, of all that it calls, and of its parts' methods."""
+    """It goes by the lines of the function, of all that it calls, and of its parts' methods.
+
+    A kernel that is on disk is free.
+    """
     kinds, found = set(map(type, _parts(arguments))), {function}
     reached: set[Any] = set()
     while found - reached:
@@ -30,7 +34,8 @@ def compiling_seconds(function: Any, arguments: tuple[Any, ...]) -> float:
         named = [each.__globals__.get(name) for name, each in names]
         kinds |= {each for each in named if isinstance(each, type) and issubclass(each, tuple)}
         named += [vars(kind).get(name) for name in dict(names) for kind in kinds]
-        sources = (getattr(each, "__wrapped__", None) for each in named if callable(each))
+        wanted = (each for each in named if callable(each) and not is_kept_kernel(each))
+        sources = (getattr(each, "__wrapped__", None) for each in wanted)
         found = {source for source in sources if isinstance(source, FunctionType)}
     lines = sum(len({line for *_, line in each.__code__.co_lines()}) for each in reached)
     return _SECONDS_TO_START + _SECONDS_TO_A_LINE * lines

@@ -44,17 +44,21 @@ class Standardised(NamedTuple):
         return min(max(scaled, -_WILD), _WILD) if variance > 0 else 0.0
 
     def follow_moments(self, frame: Frame, summary: float) -> None:
-        for p in range(self.places_in(frame)):
-            if p and self.variances[p] > frame.span(p) ** 2:  # the frame has dropped a wild value
-                self.counts[p] = 0.0
-            if p and self.counts[p] == 0:  # earlier rows are known by their range alone
+        for p in range(1, self.places_in(frame)):
+            has_dropped_wild_value = self.variances[p] > frame.span(p) ** 2
+            if has_dropped_wild_value or self.counts[p] == 0:  # of earlier rows, take the range
                 self.counts[p] = min(frame.counts[1] - frame.since[p] - 1, 10.0)
                 self.means[p] = (frame.extremes[LEAST, p] + frame.extremes[MOST, p]) / 2
                 self.variances[p] = frame.span(p) ** 2 / 16
-            self.counts[p] = min(larger(self.counts[p], 0.0) + 1, _SLOWEST)
-            gap, pace = (frame.packed[p] if p else summary) - self.means[p], 1 / self.counts[p]
-            self.means[p] += pace * gap
-            self.variances[p] = (1 - pace) * (self.variances[p] + pace * gap * gap)
+        self.follow_value(0, summary)
+        for p in range(1, self.places_in(frame)):
+            self.follow_value(p, frame.packed[p])
+
+    def follow_value(self, place: int, value: float) -> None:
+        self.counts[place] = count = min(larger(self.counts[place], 0.0) + 1, _SLOWEST)
+        gap, pace = value - self.means[place], 1 / count
+        self.means[place] += pace * gap
+        self.variances[place] = (1 - pace) * (self.variances[place] + pace * gap * gap)
 
 
 def standardised(features: int) -> Standardised:
