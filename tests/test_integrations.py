@@ -80,7 +80,7 @@ def test_the_first_batch_fixes_the_classes():
         river.Ensemble(members()[1:]),
         river.Ensemble([river.Classifier(), river.Classifier("ogd")]),
     ],
-    ids=["regressor", "regressor ogd", "classifier", "classifier ogd", "ensemble", "ensemble 2"],
+    ids=["regressor", "regressor ogd", "classifier", "classifier ogd", "ensemble", "classifiers"],
 )
 def test_rivers_checks(model):
     assert not model._unit_test_skips()
