@@ -30,7 +30,7 @@ from hannan.compiling.linking import INLINED
 from hannan.compiling.trees import at, leaves
 
 _TABLE = cgutils.intp_t.as_pointer()
-_PLACE = ir.LiteralStructType([_TABLE, cgutils.intp_t])  # a part's words, and its index in the stack
+_PLACE = ir.LiteralStructType([_TABLE, cgutils.intp_t])  # a part's words, and its index
 
 
 class Pinned(tuple[int, Any]):

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints
-from hannan.compiling import clear, copy, part, saved
-from hannan.compiling.kernels import kernel
+from hannan.compiling import clear, copy, kernel, part, saved
 from hannan.learners.linear.features import Sparse
 from hannan.learners.linear.fourier import Fourier, fourier
 from hannan.learners.linear.neighbours import Neighbours, neighbours
@@ -85,7 +84,7 @@ class Following(NamedTuple):
     top: GuardedShare
     counts: Floats
     latest: Floats  # scratch, from here on: the start of the latest row's cache
-    columns: Ints  # of the latest row
+    columns: Ints  # those of the latest row, and then room to spare
     members: Floats  # (members, outputs)
     corrected: Floats  # the wide member's predictions, before they are reined in
     losses: Floats

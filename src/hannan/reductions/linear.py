@@ -109,7 +109,8 @@ class LinearEnsemble(NamedTuple):
             self.diagonal.step(row, c, weight * pull, weight * curvature, unit)
             pull = weight * self.loss.pull(self.members[CONSTANT], c, label)
             if self.loss.loss.is_kinked():
-                self.constant[c] += pull / (unit * math.sqrt(rounds * math.sqrt(rounds))) * (rounds / mass)
+                slowing = math.sqrt(rounds * math.sqrt(rounds))  # much faster than a power
+                self.constant[c] += pull / (unit * slowing) * (rounds / mass)
             else:
                 self.constant[c] += pull / (mass + self.loss.classifies())
         if rounds == 1 and not self.loss.classifies():  # exactly, however high the labels' level

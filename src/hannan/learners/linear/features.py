@@ -18,7 +18,7 @@ class Dense(NamedTuple):
 
 @part
 class Sparse(NamedTuple):
-    """The features that are not listed are 0. None is listed twice."""
+    """The features that are not listed are 0. None is listed twice. `columns` may run on."""
 
     values: Floats
     columns: Any

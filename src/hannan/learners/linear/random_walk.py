@@ -41,7 +41,7 @@ class RandomWalks(NamedTuple):
     most_strays: Floats
     prior: Floats  # each coefficient's variance at the start
     coefficients: Floats  # (filters, outputs, features)
-    covariances: Floats
+    covariances: Floats  # in the lower triangle
     owed: Floats  # each one's square is yet to be taken from its covariance, which spares a pass
     errors: Floats  # each filter's recent absolute error
     strays: Floats  # the share of classes that each takes to be drawn at random, whatever the row
@@ -126,7 +126,7 @@ class RandomWalks(NamedTuple):
 
 @inline
 def _padded(width: int) -> int:
-    """Whole vectors are faster."""
+    """Covariances are kept in blocks of 4 by 4."""
     return (width + 3) & ~3
 
 
