@@ -13,12 +13,12 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.engine.inputs import Inputs
-from hannan.engine.opening import notation_of
+from hannan.engine.opening import as_names, notation_of
 from hannan.engine.partitions import memory_limits
 from hannan.engine.partitions.plan import with_rows
-from hannan.engine.partitions.reading import Reading, probe
+from hannan.engine.partitions.reading import Reading, Survey, probe
 from hannan.engine.partitions.workers import Dask, Threads, Workers
-from hannan.engine.request import Request
+from hannan.engine.request import MOST_POOLED_UNASKED, NOT_POOLED, Request
 from hannan.engine.visiting import Keeping
 from hannan.errors import InputError, require, require_count
 from hannan.state.job import Job
@@ -57,6 +57,7 @@ class Sample(NamedTuple):
     names: Sequence[Hashable]
     settings: dict[str, Any]  # if there is a state
     state_bytes: int  # of one series
+    pools_unasked: bool = False  # as the layout offers, where no job has begun
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,8 @@ def source_of(
         source = _from_memory(inputs, sample, request)
 
     cells = int(source.bounds[-1]) * len(source.reading.columns)
+    if source.sample.pools_unasked and _too_many_to_pool(source):
+        return _apart(request, source.reading.request.pool, data, scale, keeping)
     if not source.reading.partition_keys:  # one series or pool
         in_chunks = isinstance(source.sample.task, Weighing) and not memory_limits.fits_in_memory(
             cells
@@ -122,6 +125,23 @@ def source_of(
     return replace(source, partitions=max(1 << (int(wanted) - 1).bit_length(), saved))
 
 
+def _too_many_to_pool(source: Source) -> bool:
+    return (source.series or _series_in(_surveys(source))) > MOST_POOLED_UNASKED
+
+
+def _apart(
+    request: Request, keys: Sequence[str], data: Any, scale: Scale, keeping: Keeping | None
+) -> Source | Inputs:
+    """Without the pool that the layout offers, which the first slice was too small to rule out."""
+    by = [*as_names(request.options.get("by")), *keys]
+    source = source_of(replace(request, options=request.options | {"by": by}), data, scale, keeping)
+    if isinstance(source, Inputs):
+        return source
+    return replace(
+        source, reading=replace(source.reading, notes=[*source.reading.notes, NOT_POOLED])
+    )
+
+
 def _sample(inputs: Inputs, job: Job | None) -> Sample:
     if job is None or inputs.panel is None:
         return Sample(inputs.task, inputs.batch.names, {}, 0)
@@ -131,8 +151,18 @@ def _sample(inputs: Inputs, job: Job | None) -> Sample:
 
 
 def _probe(reading: Reading, job: Job | None, piece: Any, first: int = 0) -> tuple[Reading, Sample]:
-    reading, inputs = probe(reading, job, piece, first)
-    return reading, _sample(inputs, job)
+    settled, inputs = probe(reading, job, piece, first)
+    unasked = bool(inputs.pool) and not reading.request.pool and not (job and job.settings)
+    return settled, _sample(inputs, job)._replace(pools_unasked=unasked)
+
+
+def _surveys(source: Source) -> list[Survey]:
+    slices = [source.slices[j] for j in with_rows(source.bounds)]
+    return list(source.readers.map(source.reading.survey, slices))
+
+
+def _series_in(surveys: Sequence[Survey]) -> int:
+    return len(np.unique(np.concatenate([each.series for each in surveys])))
 
 
 def _surveyed(source: Source, job: Job | None) -> Source:
@@ -140,13 +170,8 @@ def _surveyed(source: Source, job: Job | None) -> Source:
     reading, sample = source.reading, source.sample
     if not (job or reading.undecided or reading.request.needs_labels):
         return source
-    surveys = list(
-        source.readers.map(reading.survey, [source.slices[j] for j in with_rows(source.bounds)])
-    )
-    reading, series = (
-        reading.surveyed(surveys),
-        len(np.unique(np.concatenate([s.series for s in surveys]))),
-    )
+    surveys = _surveys(source)
+    reading, series = reading.surveyed(surveys), _series_in(surveys)
     task = reading.request.with_its_labels(sample.task)
     names = [name for name in sample.names if name not in reading.skipped]
     settings = sample.settings and sample.settings | task.settings() | {
@@ -156,7 +181,7 @@ def _surveyed(source: Source, job: Job | None) -> Source:
         source,
         reading=reading,
         series=series,
-        sample=Sample(task, names, settings, sample.state_bytes),
+        sample=sample._replace(task=task, names=names, settings=settings),
     )
 
 
@@ -206,7 +231,8 @@ def _from_memory(inputs: Inputs, sample: Sample, request: Request) -> Source:
     reading, columns = reading.settled(inputs)
     reading = replace(reading, request=reading.request.with_labels([]), hints=[], undecided=[])
     cells = pl.DataFrame(columns)
-    if panel.roles.round and is_text(times := table.cells[str(panel.time_column)]):
+    needs_text = panel.roles.round or "zoned" in panel.clock
+    if needs_text and is_text(times := table.cells[str(panel.time_column)]):
         cells = cells.with_columns(times)  # only the text has each row's offset from UTC
     bounds = _even_bounds(len(cells), cells.width)
     slices = [cells[start:stop] for start, stop in pairwise(bounds)]
