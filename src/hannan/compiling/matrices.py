@@ -10,6 +10,7 @@ from numba.extending import overload
 
 from hannan.compiling.lanes import four, pack, put_four, total
 from hannan.compiling.linking import INLINED
+from hannan.compiling.maths import larger
 from hannan.compiling.parts import inline
 
 
@@ -98,7 +99,13 @@ def squared_distances(out: Any, start: Any, point: Any, columns: Any) -> None:
     """From the point to each of the matrix's first columns, added to `start`."""
     for k in range(len(out)):
         out[k] = start[k]
-    for i in range(len(point)):
+    for i in range(0, len(point) - 3, 4):  # four lines to a pass over `out`
+        lines = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
+        p0, p1, p2, p3 = point[i], point[i + 1], point[i + 2], point[i + 3]
+        for k in range(len(out)):
+            a, b, c, d = lines[0][k] - p0, lines[1][k] - p1, lines[2][k] - p2, lines[3][k] - p3
+            out[k] += a * a + b * b + c * c + d * d
+    for i in range(len(point) & ~3, len(point)):
         line, value = columns[i], point[i]
         for k in range(len(out)):
             out[k] += (line[k] - value) * (line[k] - value)
@@ -111,15 +118,22 @@ def _find_least(values: Any, places: Any) -> None:
 @_uncompiled_as(_find_least)
 def find_least(values: Any, places: Any) -> None:
     """Fill `places` with those of the least values, in rising order."""
-    limit, last = math.inf, len(places) - 1
+    # Each stretch has a value within this limit, so few others need sorting.
+    limit, found, last = -math.inf, 0, len(places) - 1
+    length = len(values) // max(len(places), 1)
+    for j in range(len(places)):
+        stretch, top = values[j * length :], -math.inf
+        for k in range(length):
+            top = larger(top, -stretch[k])
+        limit = larger(limit, -top)
     for k in range(len(values)):
-        if values[k] < limit:
-            rank = min(k, last)
+        if values[k] <= limit and (found <= last or values[k] < limit):
+            rank = min(found, last)
             while rank > 0 and values[places[rank - 1]] > values[k]:
                 places[rank] = places[rank - 1]
                 rank -= 1
-            places[rank] = k
-            limit = values[places[last]] if k >= last else math.inf
+            places[rank], found = k, found + 1
+            limit = values[places[last]] if found > last else limit
 
 
 def _cosines_and_sines(angles: Any, cosines: Any, sines: Any) -> None:
