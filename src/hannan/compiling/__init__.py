@@ -7,7 +7,6 @@ pays, and is then compiled once for each composition of parts and kept on disk.
 
 from hannan.compiling.cache import cache_folder
 from hannan.compiling.callbacks import Callback, Callbacks, callback, compile_callback
-from hannan.compiling.kernels import kernel
 from hannan.compiling.maths import clear, copy, dot, exp, larger, prefetch
 from hannan.compiling.parts import inline, part
 from hannan.compiling.pinning import Pinned
@@ -34,7 +33,6 @@ __all__ = [
     "entry",
     "exp",
     "inline",
-    "kernel",
     "larger",
     "leaves",
     "middle_two",

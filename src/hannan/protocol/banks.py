@@ -44,7 +44,7 @@ class Together(NamedTuple):
 class WithFeatures(NamedTuple):
     """Models of labels, and the sparse features that the driver's rows point into."""
 
-    bank: Any
+    bank: Apart
     values: Floats
     columns: Any
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Flags, Floats, Ints
-from hannan.compiling import clear, copy, kernel, part, saved
+from hannan.compiling import clear, copy, part, saved
+from hannan.compiling.kernels import kernel
 from hannan.learners.linear.features import Sparse
 from hannan.learners.linear.fourier import Fourier, fourier
 from hannan.learners.linear.neighbours import Neighbours, neighbours

@@ -279,10 +279,12 @@ def _reading(batch: Batch) -> Callable[[Any], Any]:
     """Let a bank of models read the batch's features, wherever they are."""
 
     def wrap(bank: Any) -> Any:
+        models = bank.models.model if batch.sparse is None else bank.models
+        pinned: Any = Pinned((bank.first, models))
         if batch.sparse is None:
-            bank = WithRows(Pinned((bank.first, bank.models.model)))
+            bank = WithRows(pinned)
         else:
-            bank = WithFeatures(Pinned(bank), *sparse_arrays(batch.sparse))
+            bank = WithFeatures(pinned, *sparse_arrays(batch.sparse))
         return bank if batch.row_weights is None else WithWeights(bank)
 
     return wrap

@@ -114,7 +114,7 @@ class Predictor:
 
     def _pin(self) -> None:
         self._model, self._cache_size = at(self._stack, 0), self._method.cache_size
-        self._pinned = Pinned((0, self._stack))
+        self._pinned: Any = Pinned((0, self._stack))
 
     def _bind(self) -> None:
         self._pin()
