@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.arrays import Floats, Ints
-from hannan.compiling import at, leaves, part, prefetch_at, stack
+from hannan.compiling import Pinned, at, leaves, part, prefetch_at, stack
 from hannan.protocol.schedule import Schedule
 from hannan.protocol.spans import Span, spans
 from hannan.reductions.pooling import Joined
@@ -44,7 +44,7 @@ class Together(NamedTuple):
 class WithFeatures(NamedTuple):
     """Models of labels, and the sparse features that the driver's rows point into."""
 
-    bank: Apart
+    bank: Pinned
     values: Floats
     columns: Any
 

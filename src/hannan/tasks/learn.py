@@ -133,7 +133,7 @@ class Learn(Resumable):
         batch, outputs = learners.batch, self.method.outputs
         chances = np.full((len(batch) * (outputs > 1), outputs), np.nan)
         caches = earlier.caches
-        if wanted.findings and not len(earlier.predictions):
+        if wanted.findings and not earlier.resumes:
             caches = np.empty((len(batch), self.member_count))
         detail = Detail(chances, caches, earlier.predictions)
         predictions = learners.run(
@@ -160,8 +160,7 @@ class Learn(Resumable):
     ) -> tuple[Learned, Floats]:
         _, labels, issued = self._scored(batch, outputs)
         rows = np.flatnonzero(~np.isnan(labels))
-        said = issued[rows] if issued.shape[1] > 1 else issued[rows, 0]
-        paid = issued_losses(self.loss, said, labels[rows])
+        paid = issued_losses(self.loss, issued[rows], labels[rows])
         more = [np.bincount(batch.series[rows], each, batch.series_count) for each in (None, paid)]
         record = self._empty_record(batch) | record
         longer = record | {"record/totals": record["record/totals"] + np.column_stack(more)}

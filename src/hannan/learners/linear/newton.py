@@ -10,7 +10,7 @@ from hannan.compiling import clear, dot, inline, part, saved
 from hannan.learners.linear.frame import Frame, frame
 
 # A row takes time in the square of the features. Past this many, these learners retire.
-MOST_FEATURES = 256
+_WIDEST = 256
 
 
 @part
@@ -101,7 +101,7 @@ def _solve(matrix: Floats, target: Floats, solution: Floats) -> None:
 
 
 def newton(features: int, outputs: int, penalties: list[float]) -> Newton:
-    room = 1 + min(features, MOST_FEATURES)
+    room = 1 + min(features, _WIDEST)
     return Newton(
         penalties=np.array(penalties),
         frame=frame(features, room),
