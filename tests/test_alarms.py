@@ -166,6 +166,19 @@ def test_arrays_count_rounds_and_learning_watches_its_labels():
     assert about(run) == [("implausible", "load", day(44))]
 
 
+def test_a_series_that_passes_through_zero_raises_only_its_real_faults():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=600)
+    y, *experts = 3 * x + 0.3 * rng.normal(size=(4, 600))
+    experts = np.column_stack(experts)
+    assert not hannan.combine(experts, y, rule="uniform").alarms
+    assert not hannan.learn(x[:, None], y).alarms
+    slip = 500 + int(y[500:].argmax())
+    y[slip] /= 1000
+    run = hannan.combine(experts, y, rule="uniform")
+    assert about(run) == [("implausible", "outcome", slip + 1)]
+
+
 def test_failing_on_an_alarm_writes_everything_first(job, tmp_path):
     table = morning(spoiled(sales(), "b", 0.0, 40), 40)
     table.write_csv(tmp_path / "in.csv")

@@ -17,6 +17,7 @@ from hannan.tasks.learn import Learn
 _GAP_FACTOR, _RATIO_FACTOR = 6.0, 4.0
 _LEAST_RATIO, _MOST_RATIO = 3.0, 1000.0
 _UNIT_RATIO = 90.0  # beyond which a value is in another unit, and not merely near zero
+_SIGNED_GAP_FACTOR = 2.5  # for the gap that must go with a ratio, in a series that changes sign
 # Excesses. To bear it out, a sign needs nearly all the series, some of them, or no other.
 FAINT, CLEAR, GLARING = 0.5, 1.0, 6.0
 ABSENT = "absent"  # the one sign that is noted, and raises no alarm
@@ -31,6 +32,13 @@ class Sign(NamedTuple):
     spells: Spells
     values: Floats  # by round
     expected: Floats
+
+
+class _Distances(NamedTuple):
+    """A value that is far too small leaves only a modest gap, so its ratio counts too."""
+
+    gap: Floats
+    ratio: Floats  # the size of its log
 
 
 class Signs:
@@ -123,26 +131,28 @@ class Signs:
         allowed = np.maximum(np.where(longest < 0, 1, longest), watched.batch.timing.delay)
         return (rounds.stop - 1 - at > allowed) & (brought < brought.max())
 
-    def _of_outcomes(self, errors: tuple[Floats, Floats]) -> Iterable[Sign]:
+    def _of_outcomes(self, errors: _Distances) -> Iterable[Sign]:
         """Held against the nearer of the two middle forecasts, since the other may be at fault."""
         nearest = np.clip(self.outcomes, self._low, self._high)
         values, expected = self._beside(self.outcomes, nearest)
         is_event = np.isin(self.outcomes, (0, 1)) & (nearest >= 0) & (nearest <= 1)
         may_start = ~self._rounds.reduced(np.logical_and, is_event | np.isnan(self.outcomes))
-        spells = self._far(_distances(values, expected), errors, may_start, self.new_outcomes)
+        own = _distances(values, expected)
+        spells = self._far(own, errors, expected, may_start, self.new_outcomes)
         yield Sign("implausible", None, spells, values, expected)
 
-    def _of_expert(self, k: int, median: Floats, errors: tuple[Floats, Floats]) -> Iterable[Sign]:
+    def _of_expert(self, k: int, median: Floats, errors: _Distances) -> Iterable[Sign]:
         rounds, new, present = self._rounds, self.new_inputs, self.present[k]
         values, expected = self._beside(self.experts[k], median)
         step = rounds.steps(values)
-        gap, ratio = own = _distances(values, expected)
-        usual = np.fmax(gap, errors[0]), np.fmax(ratio, errors[1])  # the usual error is harmless
+        own = _distances(values, expected)
+        usual = _Distances(*map(np.fmax, own, errors, strict=True))  # the usual error is harmless
         if (zero := values == 0).any():
             spells = lapses(rounds, zero, present, new)
-            is_clear = gap[spells.start] > usual_level(rounds, usual[0], spells.start)[0]
+            gap = own.gap[spells.start]
+            is_clear = gap > usual_level(rounds, usual.gap, spells.start)[0]
             is_first = recent_sum(rounds, zero, spells.start) == 0
-            is_clear |= is_first & _is_precise(values[spells.start - 1]) & (gap[spells.start] > 0)
+            is_clear |= is_first & _is_precise(values[spells.start - 1]) & (gap > 0)
             spells = spells._replace(excess=np.where(is_clear, 2 * CLEAR, FAINT))
             yield Sign("zeros", k, spells.take(new[spells.round]), values, expected)
         if (same := (step == 0) & ~zero).any():
@@ -155,19 +165,20 @@ class Signs:
             yield Sign("repeats", k, spells.take(new[spells.round]), values, expected)
         # Of two that part, the one that moved is at fault.
         moved = ~(step < rounds.steps(expected))
-        yield Sign("far", k, self._far(own, usual, moved, new), values, expected)
+        yield Sign("far", k, self._far(own, usual, expected, moved, new), values, expected)
 
     def _far(
-        self, own: tuple[Floats, Floats], usual: tuple[Floats, Floats], may_start: Flags, new: Flags
+        self, own: _Distances, usual: _Distances, expected: Floats, may_start: Flags, new: Flags
     ) -> Spells:
-        is_large = may_start & (own[1] > math.log(_LEAST_RATIO))
-        spells = surges(self._rounds, own[0], usual[0], _GAP_FACTOR, may_start, new)
+        rounds, is_large = self._rounds, may_start & (own.ratio > math.log(_LEAST_RATIO))
+        spells = surges(rounds, own.gap, usual.gap, _GAP_FACTOR, may_start, new)
         if is_large.any():
-            more = surges(self._rounds, own[1], usual[1], _RATIO_FACTOR, is_large, new)
-            level = usual_level(self._rounds, usual[0], more.start)[0]
-            # Near zero, a harmless gap makes a large ratio.
-            in_other_unit = own[1] > math.log(_UNIT_RATIO)
-            more = more.take((own[0][more.start] > level) | in_other_unit[more.start])
+            more = surges(rounds, own.ratio, usual.ratio, _RATIO_FACTOR, is_large, new)
+            # Near zero, a harmless gap makes a large ratio, and on the way through zero, any ratio.
+            start, in_other_unit = more.start, own.ratio > math.log(_UNIT_RATIO)
+            changes_sign = _has_had_both_signs(rounds, expected, start)
+            factor = np.select([changes_sign, in_other_unit[start]], [_SIGNED_GAP_FACTOR, 0], 1)
+            more = more.take(own.gap[start] > factor * usual_level(rounds, usual.gap, start)[0])
             most = np.where(in_other_unit[more.round], np.inf, GLARING / 2)
             spells = spells.joined(more._replace(excess=np.minimum(more.excess, most)))
         return spells.take(new[spells.round])
@@ -197,15 +208,18 @@ def _consensus(inputs: Floats, rows: Ints) -> tuple[Floats, Floats, Floats, Floa
     return columns, low, high, mean
 
 
-def _distances(values: Floats, expected: Floats) -> tuple[Floats, Floats]:
-    """The gap, and the log of the ratio: a value that is far too small leaves only a modest gap."""
+def _distances(values: Floats, expected: Floats) -> _Distances:
     gap = values - expected
     ratio: Any = np.divide(values, expected, out=np.empty(len(gap), np.float32))
     for step in np.abs, np.log, np.abs:  # in place, since new memory costs more than the arithmetic
         step(ratio, out=ratio)
     np.minimum(ratio, math.log(_MOST_RATIO), out=ratio)
     ratio[gap == 0] = 0
-    return np.abs(gap, out=gap), ratio
+    return _Distances(np.abs(gap, out=gap), ratio)
+
+
+def _has_had_both_signs(rounds: Rounds, values: Floats, at: Ints) -> Flags:
+    return (recent_sum(rounds, values < 0, at) > 0) & (recent_sum(rounds, values > 0, at) > 0)
 
 
 def _since_first(rounds: Rounds, present: Flags) -> Flags:
