@@ -424,3 +424,51 @@ def test_a_table_of_known_experts_needs_no_column_of_outcomes(path):
     with pytest.raises(hannan.InputError, match="no column 'y'"):
         run(table.filter(day=40).rename({"y": "sales"}), path, rule="mlpoly")
     assert_clean(run(table.filter(day=40).drop("y"), path, rule="mlpoly"), table, 40, rule="mlpoly")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"expert": EXPERTS},
+        {"expert": ["A", "b", "c", "d"], "parts": 2},
+        {"expert": "?"},
+        {"ignore": "price"},
+    ],
+    ids=str,
+)
+def test_a_job_may_leave_out_columns_that_its_options_name(options, path):
+    table, asked = truth().with_columns(price=pl.col("a") + 1), {"rule": "mlpoly"} | options
+    job_until(table, 39, path, **asked)
+    outcomes = table.filter(day=39).drop(EXPERTS)
+    changes = run(
+        outcomes if "expert" in options else outcomes.drop("price"), path, **asked
+    ).changes
+    assert (changes.outcomes, changes.new_experts) == (3, [])
+    done = run(table.filter(day=40).drop("y", "b", "price"), path, **asked)
+    without_b = table.drop("price").with_columns(b=pl.when(DAY != 40).then("b"))
+    assert_clean(done, without_b, 40, rule="mlpoly")
+
+
+def test_a_column_that_the_job_does_not_know_is_still_missed(path):
+    table = truth().with_columns(price=pl.col("a") + 1)
+    job_until(table, 39, path, rule="mlpoly", ignore="price")
+    with pytest.raises(hannan.InputError, match="no column 'e'"):
+        run(table.filter(day=40), path, rule="mlpoly", expert=["a", "e"])
+    with pytest.raises(hannan.InputError, match="no column 'price'"):
+        run(table.filter(day=40).rename({"price": "cost"}), path, rule="mlpoly", ignore="price")
+
+
+def test_learn_may_leave_out_named_features_but_takes_no_renamed_labels_for_one(path):
+    table = truth().with_columns(kind=DAY % 2, y=pl.when(DAY % 3 == 0).then(pl.lit("x")))
+    table = table.with_columns(pl.col("y").fill_null("z"))
+
+    def learn(rows, **options):
+        return hannan.learn(rows, "y", **ROLES, rule="ogd", state=path, **options)
+
+    named = {"feature": EXPERTS, "category": "kind"}
+    learn(table.filter(DAY < 48), **named)
+    with pytest.raises(hannan.InputError, match="no column 'y'"):
+        learn(table.filter(day=48).rename({"y": "label"}))
+    assert learn(table.filter(day=48).drop("y", "b"), **named).changes.forecasts == 3
+    done = learn(table.filter(day=48).drop(*EXPERTS, "kind").with_columns(other=1.5), **named)
+    assert (done.changes.outcomes, done.changes.new_experts) == (3, [])

@@ -9,8 +9,9 @@ import polars as pl
 
 from hannan.arrays import Floats, as_floats
 from hannan.engine.inputs import Inputs
+from hannan.engine.missing_columns import excuse
 from hannan.engine.opening import as_names, is_table, open_table, roles_of
-from hannan.engine.request import Request, refuse_newcomers, with_awaited_outcomes
+from hannan.engine.request import Request
 from hannan.errors import CellError, InputError
 from hannan.losses.label import label_loss
 from hannan.names import loose_name
@@ -18,7 +19,13 @@ from hannan.protocol.schedule import Timing
 from hannan.state.job import Job
 from hannan.tables import Panel, Roles, Table
 from hannan.tables.dicts import from_dicts
-from hannan.tables.features import holds_classes, read_features, read_labels, spelled_alike
+from hannan.tables.features import (
+    columns_of,
+    holds_classes,
+    read_features,
+    read_labels,
+    spelled_alike,
+)
 from hannan.tables.keys import refuse_respelled
 from hannan.tasks.batch import Batch
 from hannan.tasks.features import as_features, number_classes, row_weights
@@ -65,8 +72,7 @@ class LabelRequest(Request):
         roles = replace(roles_of(self.target, self.options), experts=self.features)
         if job and self._has_own_weights:
             raise InputError("with a state, the weights must be in the table: name their column")
-        roles = replace(roles, ignore=[*roles.ignore, *self._weight_column])
-        named = roles.target or roles.ignore or self.features or self.categories
+        named = roles.target or self._weight_column or self.features or self.categories
         needs_table, names = bool(given or named), None
         if is_dicts(data) and needs_table:
             with_roles = [roles.target, self.categories, *map(given.get, _ROLES)]
@@ -76,11 +82,10 @@ class LabelRequest(Request):
             names = list(columns)
         if is_table(data):
             self._require_aligned(data)
-            table = open_table(data, self.options)
-            completed = with_awaited_outcomes(table, roles, job)
-            inputs = self.read_rows(completed, roles, job)
-            if completed is not table:
-                refuse_newcomers(table, roles, inputs, job)
+            excused = excuse(open_table(data, self.options), roles, job)
+            ignore = [*excused.roles.ignore, *self._weight_column]
+            inputs = self.read_rows(excused.table, replace(excused.roles, ignore=ignore), job)
+            excused.refuse_newcomers(inputs.batch.names)
             return inputs
         if needs_table:
             raise InputError("column names and table options need a frame or a list of dicts")
@@ -93,9 +98,7 @@ class LabelRequest(Request):
             panel = replace(
                 panel, keys=pl.DataFrame([*panel.keys, read_labels(table, panel.target)])
             )
-        elif (name := getattr(self.target, "name", None)) in {
-            n.partition("=")[0] for n in panel.experts
-        }:
+        elif (name := getattr(self.target, "name", None)) in columns_of(panel.experts):
             raise InputError(f"the labels {name!r} are a column of the frame: pass that name")
         return self._inputs(found.values, panel.experts, table, panel, job)
 

@@ -9,14 +9,13 @@ import polars as pl
 
 from hannan.arrays import Floats, as_floats
 from hannan.engine.inputs import Inputs
+from hannan.engine.missing_columns import excuse
 from hannan.engine.opening import TableOptions, is_table, open_layout, roles_of
 from hannan.engine.summing import with_sums
 from hannan.errors import InputError
 from hannan.losses.forecast import ForecastLoss, forecast_loss
-from hannan.names import loose_name
 from hannan.protocol.schedule import Timing
 from hannan.state.job import Job
-from hannan.state.keys import unite_names
 from hannan.tables import Panel, Roles, Table, read_panel
 from hannan.tables.context import read_context
 from hannan.tables.groups import group_quantiles, group_series
@@ -126,20 +125,15 @@ class ExpertRequest(Request):
         if job and wants_target and roles.target is None:  # a table of forecasts alone shows none
             roles = replace(roles, target=job.settings.get("target"))
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
-        given, table = table, with_awaited_outcomes(table, roles, job)
-        lacks_target = table is not given
-        table, request = _with_unneeded_context(table, roles, job), self._pooling(roles.alike, job)
-        table, roles = self.prepared(table, roles)
-        # A table of outcomes alone has no models, even where the tables of forecasts are long.
-        if job and not any(table.find(name or "") for name in (roles.model, roles.value)):
-            roles = replace(roles, model=None, value=None)
+        excused, request = excuse(table, roles, job), self._pooling(roles.alike, job)
+        table, roles = self.prepared(excused.table, excused.roles)
         if is_long := roles.model or roles.value:
             if self.has_own_outcomes:
                 raise InputError("a long table must hold its own outcomes: name their column")
             table, roles = widen(table, roles)
         inputs = request.read_rows(table, roles, job)
-        if lacks_target and not is_long:
-            refuse_newcomers(given, roles, inputs, job)
+        if not is_long:
+            excused.refuse_newcomers(inputs.batch.names)
         return inputs
 
     def prepared(self, table: Table, roles: Roles) -> tuple[Table, Roles]:
@@ -233,29 +227,3 @@ class ExpertRequest(Request):
             batch = replace(batch, has_series=True)
         loss = forecast_loss(self.loss, self._level if batch.levels is None else 0.5)
         return Inputs(self.task(loss, batch), batch, table, panel, self.pool)
-
-
-def with_awaited_outcomes(table: Table, roles: Roles, job: Job | None) -> Table:
-    """A running job's table may hold forecasts alone, without the column of their outcomes."""
-    if not (job and roles.target) or table.find(roles.target):
-        return table
-    if job.settings.get("target") != loose_name(roles.target):
-        return table
-    empty = pl.lit(None, pl.String if table.separator else pl.Float64).alias(roles.target)
-    return replace(table, cells=table.cells.with_columns(empty))
-
-
-def _with_unneeded_context(table: Table, roles: Roles, job: Job | None) -> Table:
-    """A running job's table of outcomes alone may leave out the columns of context."""
-    if not job or any(table.find(name or "") for name in (*job.names, roles.value)):
-        return table
-    absent = [pl.lit(None, pl.String).alias(name) for name in roles.context if not table.find(name)]
-    return replace(table, cells=table.cells.with_columns(absent))
-
-
-def refuse_newcomers(table: Table, roles: Roles, inputs: Inputs, job: Job | None) -> None:
-    """In a table without the target, a new column may be the target under another name."""
-    known = job.names if job else []
-    new = unite_names(known, inputs.batch.names)[0][len(known) :]
-    if any(map(table.find, new)):
-        table.column(roles.target)  # which raises the usual error

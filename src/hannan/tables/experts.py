@@ -23,13 +23,16 @@ _ROWS_TO_TELL_A_COUNTER = 12
 
 def read_experts(
     table: Table,
-    named: Sequence[str],
+    named: Sequence[str] | None,
     free: Sequence[str],
     may_be_none: bool,
     known: Collection[str] = (),
 ) -> tuple[list[str], Floats, dict[str, str]]:
-    """The experts, their forecasts, and why each other free column is not one."""
-    if named:
+    """The experts, their forecasts, and why each other free column is not one.
+
+    They are picked from the `free` columns only if `named` is None.
+    """
+    if named is not None:
         refuse_too_many(table, named)
         return list(named), table.numbers(named), dict.fromkeys(free, "not named by --expert")
 

@@ -1,6 +1,6 @@
 """A table's columns as features: numbers as they are, and text as a feature for each value."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -13,6 +13,7 @@ from hannan.errors import InputError
 from hannan.tables.experts import MOST_EXPERTS, is_prose
 from hannan.tables.hints import INDEX_NAME
 from hannan.tables.panel import Panel, read_panel, refuse_total_row
+from hannan.tables.patterns import matching
 from hannan.tables.roles import Roles, settle_roles, with_patterns_expanded
 from hannan.tables.row_order import refuse_falling
 from hannan.tables.table import ROW, Table, is_text
@@ -37,8 +38,12 @@ def read_features(
 
     `saved` names the features of the state, if there is one.
     """
-    roles, for_state = with_patterns_expanded(table, roles), saved is not None
-    numeric, numbers, texts, reasons = _sort_columns(table, roles, categories, set(saved or ()))
+    for_state, are_named, known = saved is not None, bool(roles.experts), columns_of(saved or ())
+    roles = with_patterns_expanded(table, roles, known)
+    categories = [name for name in categories if table.find(name) or not matching(name, [*known])]
+    numeric, numbers, texts, reasons = _sort_columns(
+        table, roles, categories, set(saved or ()), are_named
+    )
     if not (numeric or texts or for_state):
         raise InputError(f"{table.source} has no column of features")
     names, values = _encode(table, numeric, numbers, texts, for_state)
@@ -53,7 +58,7 @@ def read_features(
         cells = table.cells.with_columns(rows.cast(pl.String) if table.separator else rows)
         table, timing = replace(table, cells=cells), replace(timing, id=[ROW])
     panel = read_panel(table, timing, outcomes_alone=True, delay=delay)
-    if panel.time is None and not roles.experts and not for_state and numeric:
+    if panel.time is None and not are_named and not for_state and numeric:
         refuse_falling(table, dict(zip(numeric, numbers.T, strict=True)), panel.series, numbers)
     skipped = {name: reasons.get(name, "not named by --feature") for name in free}
     keys = panel.keys.drop(ROW, strict=False)
@@ -61,6 +66,11 @@ def read_features(
         panel, experts=names, skipped=skipped, keys=keys, roles=settled, target=settled.target
     )
     return FeatureTable(panel, values)
+
+
+def columns_of(features: Iterable[str]) -> set[str]:
+    """The columns that these features may have come from: `colour` for `colour=red`."""
+    return {column for name in features for column in (name, name.partition("=")[0])}
 
 
 def holds_classes(table: Table, name: str) -> bool:
@@ -87,7 +97,7 @@ def spelled_alike(table: Table, name: str) -> pl.Series:
 
 
 def _sort_columns(
-    table: Table, roles: Roles, categories: Sequence[str], saved: set[str]
+    table: Table, roles: Roles, categories: Sequence[str], saved: set[str], are_named: bool
 ) -> tuple[list[str], Floats, list[str], dict[str, str]]:
     """The numeric columns and their values, the categories, and why each other one is skipped."""
     with_role = [roles.target, *roles.times, *roles.by, *roles.id, *roles.ignore]
@@ -95,7 +105,7 @@ def _sort_columns(
     chosen = dict.fromkeys(map(table.column, [*roles.experts, *categories]))
     for name in (name for name in chosen if name in taken):
         raise InputError(f"column {name!r} cannot be a feature as well; a column has one role")
-    offered = [name for name in (chosen if roles.experts else table.columns) if name not in taken]
+    offered = [name for name in (chosen if are_named else table.columns) if name not in taken]
 
     # A column stays what it is in the state, since a day's few rows can mislead.
     categorical = {name.partition("=")[0] for name in saved - {*table.columns} if "=" in name}

@@ -45,7 +45,7 @@ def with_experts(
     if roles.time is None:  # the past is in row order, whatever dates these rows have
         settled = replace(settled, time=None, time_parts=())
     candidates = [name for name in free if name in own or name not in barred]
-    experts = read_experts(table, (), candidates, False, own)[0]
+    experts = read_experts(table, None, candidates, False, own)[0]
     return replace(settled, experts=experts)
 
 

@@ -63,13 +63,14 @@ def read_panel(
     `level` is the one quantile that is scored, if any. `known` experts are not judged again. A task
     that `learns` nothing cannot look ahead.
     """
-    known = set(known)
+    known, are_named = set(known), bool(roles.experts)
     roles, free = settle_roles(table, roles, known=known)
     if roles.horizon and delay:
         raise InputError("give either --horizon or --delay, not both")
     outcomes = None if roles.target is None else table.numbers([roles.target])[:, 0]
-    experts, forecasts, skipped = read_experts(table, roles.experts, free, outcomes_alone, known)
-    guessed = [] if roles.experts else [name for name in experts if name not in known]
+    chosen = roles.experts if are_named else None
+    experts, forecasts, skipped = read_experts(table, chosen, free, outcomes_alone, known)
+    guessed = [] if are_named else [name for name in experts if name not in known]
     refuse_total_row(table, [*skipped])
 
     by = [read_key(table, name) for name in roles.by if name != roles.known_at]

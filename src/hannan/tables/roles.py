@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass, replace
 
 from hannan.errors import InputError
+from hannan.names import loose_name
 from hannan.tables.hints import names_a_time
 from hannan.tables.patterns import choose, is_pattern
 from hannan.tables.rounds import round_length
@@ -70,11 +71,14 @@ def with_implied(table: Table, asked: Roles, implied: Roles) -> Roles:
     )
 
 
-def with_patterns_expanded(table: Table, asked: Roles) -> Roles:
-    """A pattern passes over the columns that have another role, and over the time."""
-    if not any(
-        is_pattern(name) and not table.find(name) for name in (*asked.experts, *asked.ignore)
-    ):
+def with_patterns_expanded(table: Table, asked: Roles, known: Collection[str] = ()) -> Roles:
+    """A pattern passes over the columns that have another role, and over the time.
+
+    A table may lack experts that are `known` to its job, and they are then dropped from the roles.
+    """
+    unfound = [name for name in (*asked.experts, *asked.ignore) if not table.find(name)]
+    absent = {loose_name(name): name for name in known if unfound and not table.find(name)}
+    if not any(is_pattern(name) or loose_name(name) in absent for name in unfound):
         return asked
     others = astuple(replace(asked, experts=(), ignore=(), round=None))
     names = (name for role in others for name in ([role] if isinstance(role, str) else role or ()))
@@ -83,6 +87,9 @@ def with_patterns_expanded(table: Table, asked: Roles) -> Roles:
     if asked.time is None and len(dates := [n for n in free if holds_dates(table, n)]) == 1:
         free.remove(dates[0])
 
+    def find(name: str) -> str | None:
+        return table.find(name) or absent.get(loose_name(name))
+
     def unknown(name: str) -> InputError:
         if not is_pattern(name):
             table.column(name)  # which raises the usual error
@@ -90,7 +97,8 @@ def with_patterns_expanded(table: Table, asked: Roles) -> Roles:
             f"{table.source}: {name!r} matches none of the columns without a role ({listed(free)})"
         )
 
-    experts, ignore = choose(asked.experts, asked.ignore, free, table.find, unknown)
+    chosen = choose(asked.experts, asked.ignore, [*free, *absent.values()], find, unknown)
+    experts, ignore = ([name for name in names if name in table.cells] for names in chosen)
     return replace(asked, experts=experts, ignore=ignore)
 
 
@@ -101,7 +109,7 @@ def settle_roles(
 
     `known` experts are left over, whatever they look like.
     """
-    asked = with_patterns_expanded(table, asked)
+    asked = with_patterns_expanded(table, asked, known)
     taken: dict[str, str] = {}
 
     def claim(option: str, names: Sequence[str]) -> list[str]:
