@@ -85,6 +85,12 @@ def test_coverage_is_utilsforecasts_for_experts_and_the_runs_own_for_a_rule():
     assert distances.is_sorted()
 
 
+def test_a_model_named_for_its_median_has_the_intervals_of_its_plain_name():
+    frame, asked = backtest()[0], {"rule": [], "metric": "coverage", "interval": 0.8}
+    found = hannan.compare(frame.rename({"b": "b-median"}), **asked)
+    assert column(found)["b-median"] == column(hannan.compare(frame, **asked))["b"]
+
+
 def test_wis_and_coverage_of_quantiles_equal_scoringrules():
     rng, levels = np.random.default_rng(1), np.array([0.05, 0.25, 0.5, 0.75, 0.95])
     y, q = rng.normal(size=50), np.sort(rng.normal(size=(2, 50, 5)))

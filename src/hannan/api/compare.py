@@ -261,9 +261,8 @@ class _Request(ExpertRequest):
         if self.interval is None or panel.levels is not None:
             return None
         ends = np.full((2, *panel.forecasts.shape), np.nan)
-        for names, level in stated_intervals(table, panel).items():
+        for expert, names, level in stated_intervals(table, panel):
             if np.isclose(level, self.interval):
-                expert = panel.experts.index(names[0].rpartition("-lo-")[0])
                 ends[:, :, expert] = table.numbers(names).T
         return ends
 

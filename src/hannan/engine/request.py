@@ -178,8 +178,8 @@ class ExpertRequest(Request):
         table, panel = inputs.table, inputs.panel
         assert table and panel
         of_hub = [table.cells[name] for name in (REPORTED, TARGET) if name in table.cells]
-        stated = stated_intervals(table, panel) if self.has_intervals else {}
-        ends = [name for pair in stated for name in pair]
+        stated = stated_intervals(table, panel) if self.has_intervals else []
+        ends = [name for interval in stated for name in interval.ends]
         ignored = [name for name in panel.roles.ignore if name in panel.keys]
         roles = replace(
             panel.roles, experts=panel.experts, ignore=[*ignored, *(c.name for c in of_hub)]

@@ -3,6 +3,7 @@
 import math
 import re
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,23 +15,30 @@ from hannan.tables.table import Table
 _LOWER_END = re.compile(r"(?P<expert>.+)-lo-(?P<percent>\d\d?(\.\d+)?)")
 
 
-def stated_intervals(table: Table, panel: Panel) -> dict[tuple[str, str], float]:
-    """The columns of each interval's two ends, and its level. Ignored columns do not count."""
-    found, unused = {}, panel.skipped.keys() & table.columns
+class StatedInterval(NamedTuple):
+    expert: int  # its place among the panel's
+    ends: tuple[str, str]  # their columns
+    level: float
+
+
+def stated_intervals(table: Table, panel: Panel) -> list[StatedInterval]:
+    """Ignored columns do not count."""
+    found, unused = [], panel.skipped.keys() & table.columns
     # Under a quantile loss, neuralforecast has `NHITS-median` beside `NHITS-lo-80`.
-    experts = {*panel.experts, *(name.removesuffix("-median") for name in panel.experts)}
+    experts = {name.removesuffix("-median"): k for k, name in enumerate(panel.experts)}
+    experts |= {name: k for k, name in enumerate(panel.experts)}
     for lower in filter(None, map(_LOWER_END.fullmatch, table.columns)):
         ends = lower[0], f"{lower['expert']}-hi-{lower['percent']}"
         level = float(lower["percent"]) / 100
         if lower["expert"] in experts and unused.issuperset(ends) and level:
-            found[ends] = level
+            found.append(StatedInterval(experts[lower["expert"]], ends, level))
     return found
 
 
 def stated_errors(table: Table, panel: Panel) -> Floats | None:
     """The mean error that a row's median interval implies, if errors are normal; NaN for none."""
     implied = []
-    for ends, level in stated_intervals(table, panel).items():
+    for _, ends, level in stated_intervals(table, panel):
         cells = table.try_numbers(ends)[0]
         lower, upper = np.where(np.abs(cells) <= LARGEST, cells, np.nan).T
         errors_across = NormalDist().inv_cdf((1 + level) / 2) * math.sqrt(2 * math.pi)
