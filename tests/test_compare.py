@@ -289,6 +289,15 @@ def test_a_rule_scores_as_its_own_run_and_combine_leads_with_the_same_figures():
     assert "weighs the 6 series alike" in run.summary()
 
 
+@pytest.mark.parametrize("parts", [None, 2])
+def test_each_rule_has_the_context_and_the_pool_that_it_has_in_combine(parts):
+    frame, rules = backtest(series=3, cutoffs=20)[0], ["auto", "mlpoly"]
+    scores = column(hannan.compare(frame, rule=rules, metric="mae", parts=parts))
+    for rule in rules:
+        errors = hannan.combine(frame, rule=rule).forecast - frame["y"]
+        assert scores[rule] == pytest.approx(errors.abs().mean(), rel=1e-9)
+
+
 def test_perfect_equal_and_empty_models():
     y = np.random.default_rng(0).normal(size=60)
     off = y + np.random.default_rng(1).normal(size=60)

@@ -18,6 +18,7 @@ from hannan.engine.request import ExpertRequest
 from hannan.errors import InputError, require, require_count
 from hannan.inference.metrics import Metric, find_metric, usual_metric
 from hannan.inference.ranking import Ranking
+from hannan.learners.base import ContextRule
 from hannan.losses.forecast import ForecastLoss
 from hannan.regret.audit import Questions, as_plain_data
 from hannan.report import comparison
@@ -163,6 +164,7 @@ def compare(
         quantile=quantile,
         # The median is compared in any case.
         rules={str(each): find_rule(each) for each in rules if each != "median"},
+        pools_every_rule=bool(pooled),
         baseline=None if baseline is None else str(baseline),
         metric=chosen,
         per=list(dict.fromkeys(as_names(per))),
@@ -185,6 +187,7 @@ def compare(
 @dataclass(frozen=True, kw_only=True)
 class _Request(ExpertRequest):
     rules: dict[str, Rule]
+    pools_every_rule: bool  # a pool that only the layout offers is for rules that read context
     baseline: str | None
     metric: Metric | None
     per: Sequence[str]
@@ -200,12 +203,19 @@ class _Request(ExpertRequest):
     def has_intervals(self) -> bool:
         return self.interval is not None
 
+    @property
+    def reads_context(self) -> bool:
+        return any(isinstance(rule, ContextRule) for rule in self.rules.values())
+
     def task(self, loss: ForecastLoss, batch: Batch) -> Compare:
+        def method(rule: Rule) -> Method:
+            if isinstance(rule, ContextRule) and batch.context:
+                return Method(rule, loss, True, bool(self.pool), batch.context.rooms)
+            return Method(rule, loss, True, self.pools_every_rule)
+
         tracked = (self.interval,) if self.interval and batch.levels is None else ()
         rules = [
-            Combine(
-                rule_name=name, method=Method(rule, loss, True, bool(self.pool)), intervals=tracked
-            )
+            Combine(rule_name=name, method=method(rule), intervals=tracked)
             for name, rule in self.rules.items()
         ]
         metric = self.metric

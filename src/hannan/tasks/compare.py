@@ -62,7 +62,9 @@ class Compare(Task):
         plain = mean_and_median(learners.batch.inputs)
         if not wanted.findings:
             return Outputs(plain[:, :1], plain[:, 0], NO_ROWS)
-        issued = [rule.predict(learners, earlier, Wanted()).issued for rule in self.rules]
+        issued = [
+            rule.predict(_own(learners, rule), earlier, Wanted()).issued for rule in self.rules
+        ]
         ends = [own[:, 1:] for own in issued]
         caches = np.hstack([plain, *(own[:, :1] for own in issued), *ends])
         return Outputs(plain[:, :1], plain[:, 0], caches)
@@ -158,6 +160,16 @@ class Compare(Task):
         raise InputError(
             f"the baseline {self.baseline!r} is none of those compared: {', '.join(names[-30:])}"
         )
+
+
+def _own(learners: Learners, rule: Combine) -> Learners:
+    """Without the context or the pools that are there only for another rule."""
+    batch, method = learners.batch, rule.method
+    context = batch.context if method.rooms else None
+    pools = batch.pools if method.pooled else None
+    if context is batch.context and pools is batch.pools:
+        return learners
+    return replace(learners, batch=replace(batch, context=context, pools=pools))
 
 
 def _central(batch: Batch, forecasts: Floats, level: float) -> tuple[Floats, Floats]:
