@@ -1,13 +1,12 @@
 """The classes of one outcome go through a state together."""
 
 import numpy as np
-import polars as pl
 
 from hannan.arrays import Flags, Ints
 from hannan.state.journal import Journal
 from hannan.state.state import State
 from hannan.tables.classes import classes_among
-from hannan.tables.keys import number_keys
+from hannan.tables.codes import codes_of
 from hannan.tasks.pmf_rows import ClassError
 
 
@@ -16,8 +15,7 @@ def with_other_classes(state: State, rows: Journal, flags: Flags) -> Flags:
     classes = classes_among(state.id_keys, state.settings.get("pmf"), rows.rank)
     if classes is None or not flags.any():
         return flags
-    keys = pl.DataFrame({"series": rows.series, "time": rows.time, "case": classes.cases})
-    outcomes, _ = number_keys(keys.get_columns())
+    outcomes = codes_of([rows.series, rows.time, classes.cases], len(flags))
     return np.isin(outcomes, outcomes[flags])
 
 

@@ -19,9 +19,8 @@ from hannan.state.journal import NO_EDITS, Edits, Journal
 from hannan.state.settings import rooms_of
 from hannan.state.snapshot import AHEAD, DONE, Snapshot
 from hannan.tables.classes import classes_among
-from hannan.tables.groups import group_series
+from hannan.tables.groups import across_levels, group_series
 from hannan.tables.horizons import horizons_among
-from hannan.tables.keys import number_keys
 from hannan.tasks.batch import Batch
 from hannan.tasks.context import Context
 from hannan.tasks.learners import Learned, Learners
@@ -77,13 +76,8 @@ class State:
         journal, keys, levels, targets = self.journal.take(rows), self.series_keys, None, None
         if keys is not None and isinstance(self.settings["quantile"], str):
             levels = keys[:, -1].to_numpy()
-        if keys is not None and levels is not None and np.ptp(levels) > 0 and len(journal.time):
-            parts = (
-                group_series(keys, keys.columns[-1:])[journal.series],
-                journal.time,
-                journal.rank,
-            )
-            targets = number_keys([pl.Series(str(k), part) for k, part in enumerate(parts)])[0]
+            if np.ptp(levels) > 0 and len(journal.time):
+                targets = across_levels(keys, journal.series, journal.time, journal.rank)
         known_at = journal.known_at if self.is_dated else None
         rank = None if self.id_keys is None else journal.rank
         timing = Timing(journal.series, journal.time, known_at, rank, self.settings["delay"])

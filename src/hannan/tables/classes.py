@@ -9,6 +9,7 @@ import polars as pl
 from hannan.arrays import Ints
 from hannan.errors import InputError
 from hannan.names import loose_name
+from hannan.tables.codes import codes_of
 from hannan.tables.keys import number_keys, read_key
 from hannan.tables.table import Table
 from hannan.tasks.batch import Classes
@@ -21,10 +22,9 @@ def classes_among(ids: pl.DataFrame | None, name: str | None, rank: Ints | None)
     if ids is None or name is None or rank is None:
         return None
     (key,) = (key for key in ids if loose_name(key.name) == loose_name(name))
-    others = ids.drop(key.name).get_columns()
     if ids.is_empty():
         return Classes(rank, rank, [])
-    cases = number_keys(others)[0] if others else np.zeros(len(ids), np.int64)
+    cases = codes_of(ids.drop(key.name).get_columns(), len(ids))
     codes, names = number_keys([key.cast(pl.String)])
     return Classes(cases[rank], codes[rank], [*map(class_name, names.to_series())])
 

@@ -8,8 +8,9 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import InputError
+from hannan.tables.codes import codes_of
 from hannan.tables.experts import read_experts
-from hannan.tables.keys import number_keys, read_key
+from hannan.tables.keys import read_key
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.table import Table, listed
 from hannan.tables.times import on_finer_scale, on_one_scale, read_times
@@ -66,7 +67,7 @@ def _cutoffs(table: Table, roles: Roles, moments: Ints, clock: str) -> pl.Series
     else:
         raise InputError(f"{table.source}: {column!r} holds {own_clock}, but the past has {clock}")
     keys = [read_key(table, table.column(name)) for name in roles.by if name != roles.horizon]
-    series = number_keys(keys)[0] if keys else np.zeros(len(table), np.int64)
+    series = codes_of(keys, len(table))
     firsts = pl.DataFrame({"series": series, "tick": ticks}).select(pl.min("tick").over("series"))
     moments = np.unique(moments)
     before = moments.searchsorted(firsts["tick"].to_numpy()) - 1

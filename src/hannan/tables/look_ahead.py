@@ -11,6 +11,7 @@ import polars as pl
 from hannan.arrays import Flags, Floats, Ints
 from hannan.errors import InputError
 from hannan.protocol.schedule import Timing, due_steps, plan
+from hannan.tables.codes import codes_of
 from hannan.tables.hints import names_a_horizon, unit_of
 from hannan.tables.horizons import (
     find_reach,
@@ -22,7 +23,7 @@ from hannan.tables.horizons import (
 from hannan.tables.roles import Roles
 from hannan.tables.second_dates import read_second_date
 from hannan.tables.table import Table
-from hannan.tables.timeline import Timeline, apart_from, codes_of
+from hannan.tables.timeline import Timeline, apart_from
 from hannan.tables.times import NEVER, holds_dates, holds_numbered_dates, on_one_scale
 
 _ROWS_AT_A_GLANCE = 10_000

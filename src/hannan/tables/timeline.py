@@ -8,8 +8,9 @@ import polars as pl
 
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
+from hannan.tables.codes import codes_of
 from hannan.tables.horizons import Horizons, Reach, find_reach, read_horizons
-from hannan.tables.keys import number_keys, read_key
+from hannan.tables.keys import read_key
 from hannan.tables.repeated_hour import unfold, without_marks
 from hannan.tables.roles import Roles
 from hannan.tables.rounds import round_starts
@@ -76,10 +77,6 @@ def read_timeline(
 def apart_from(name: str, keys: Sequence[pl.Series]) -> list[pl.Series]:
     """The other keys, without dates, which move with a horizon."""
     return [key for key in keys if key.name != name and not key.dtype.is_temporal()]
-
-
-def codes_of(keys: Sequence[pl.Series], rows: int) -> Ints:
-    return number_keys(keys)[0] if keys else np.zeros(rows, dtype=np.int64)
 
 
 def _with_horizons(
