@@ -8,13 +8,10 @@ from hannan.errors import InputError
 from hannan.names import loose_name
 from hannan.tables.experts import is_prose
 from hannan.tables.keys import number_keys
+from hannan.tables.moments import DAY, HOUR, MONTH
 from hannan.tables.panel import Panel
 from hannan.tables.table import Table, is_text
 from hannan.tasks.context import Context, category, rooms_for
-
-_HOUR = 3_600_000_000
-_DAY = 24 * _HOUR
-_MONTH = 2_629_746_000_000  # on average
 
 
 def read_context(table: Table, panel: Panel) -> Context:
@@ -77,17 +74,17 @@ def _ids(panel: Panel, time: Ints) -> Floats:
 
 def _in_usual_steps(lead: Ints) -> Ints:
     """Months differ in length, and so do days where the clocks change."""
-    months, days = ((lead + step // 2) // step * step for step in (_MONTH, _DAY))
-    is_months = (months > 0) & (np.abs(lead - months) < 3 * _DAY)
-    return np.where(is_months & (np.abs(lead - days) <= _HOUR), months, lead)
+    months, days = ((lead + step // 2) // step * step for step in (MONTH, DAY))
+    is_months = (months > 0) & (np.abs(lead - months) < 3 * DAY)
+    return np.where(is_months & (np.abs(lead - days) <= HOUR), months, lead)
 
 
 def _calendar(time: Ints) -> Floats:
     """Midnight is what a plain date says, so it is no part of the day."""
-    days, clock = np.divmod(time, _DAY)
+    days, clock = np.divmod(time, DAY)
     months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     codes = np.array([category(str(k)) for k in range(12)])
-    part = np.where(clock == 0, np.nan, codes[clock // (4 * _HOUR)])
+    part = np.where(clock == 0, np.nan, codes[clock // (4 * HOUR)])
     return np.column_stack([codes[days % 7], codes[months % 12], part])
 
 

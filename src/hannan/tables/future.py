@@ -11,6 +11,7 @@ from hannan.errors import InputError
 from hannan.tables.codes import codes_of
 from hannan.tables.experts import read_experts
 from hannan.tables.keys import read_key
+from hannan.tables.moments import amounts_of
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.table import Table, listed
 from hannan.tables.times import on_finer_scale, on_one_scale, read_times
@@ -78,7 +79,7 @@ def _cutoffs(table: Table, roles: Roles, moments: Ints, clock: str) -> pl.Series
 def _as_times(ticks: Ints, clock: str, like: pl.DataType) -> pl.Series:
     """The inverse of `on_one_scale`."""
     if clock == "numbers":
-        return pl.Series(np.sign(ticks) * np.abs(ticks).view(float))
+        return pl.Series(amounts_of(ticks, clock))
     if "dates" not in clock:
         return pl.Series(ticks).cast(pl.Duration("us") if clock == "durations" else pl.Int64)
     zone = like.time_zone if isinstance(like, pl.Datetime) else None

@@ -5,6 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+# In the ticks of dates, which are microseconds.
+HOUR = 3_600_000_000
+DAY = 24 * HOUR
+MONTH = 2_629_746_000_000  # on average
+
 
 class Moment(NamedTuple):
     place: float  # which compares between a scale and a finer one
@@ -17,7 +22,7 @@ class Moment(NamedTuple):
 
 def moment_of(ticks: Any, clock: str) -> Moment:
     """
-    >>> moment_of(86_400_000_000, "dates").text, moment_of(5_400_000_000, "zoned dates").text
+    >>> moment_of(DAY, "dates").text, moment_of(5_400_000_000, "zoned dates").text
     ('1970-01-02', '1970-01-01 01:30:00 UTC')
     """
     whole = int(ticks)
@@ -34,7 +39,7 @@ def amounts_of(ticks: Any, clock: str) -> Any:
     """Floats whose differences are lengths of time. Dates are counted in days."""
     if clock == "numbers":
         return np.sign(ticks) * np.abs(ticks).view(np.float64)
-    return ticks / (86_400e9 if "nanoseconds" in clock else 86_400e6 if "dates" in clock else 1)
+    return ticks / (1000 * DAY if "nanoseconds" in clock else DAY if "dates" in clock else 1)
 
 
 def _date_of(nanoseconds: int, is_zoned: bool) -> Any:
@@ -43,4 +48,4 @@ def _date_of(nanoseconds: int, is_zoned: bool) -> Any:
         return exact
     if is_zoned:
         return at.replace(tzinfo=UTC)
-    return at if nanoseconds % (86_400 * 10**9) else at.date()
+    return at if nanoseconds % (1000 * DAY) else at.date()

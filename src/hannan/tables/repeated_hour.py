@@ -7,6 +7,7 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.protocol.ordering import runs_forwards
+from hannan.tables.moments import HOUR
 from hannan.tables.table import Table, is_text
 
 # Between them, these zones put their clocks back on the nights and at the hours that most do.
@@ -20,8 +21,7 @@ _ZONES = (
     "Australia/Sydney",
     "Pacific/Auckland",
 )
-_HOUR = 3_600_000_000
-_FIRST_SATURDAY_NIGHT = 71 * _HOUR  # 23:00 on 3 January 1970
+_FIRST_SATURDAY_NIGHT = 71 * HOUR  # 23:00 on 3 January 1970
 _MARK = r"(\d)[AB](:\d\d)|(:\d\d) ?(?:[ABab*]|\(?DST\)?)$"
 
 
@@ -41,7 +41,7 @@ def unfold(moments: pl.Series, keys: Sequence[pl.Series], series: Ints | None) -
     ticks = epoch.to_numpy()
     if series is not None and runs_forwards(series, ticks, None, strictly=True):
         return moments
-    night = ((epoch - _FIRST_SATURDAY_NIGHT) % (168 * _HOUR) <= 5 * _HOUR).arg_true().to_numpy()
+    night = ((epoch - _FIRST_SATURDAY_NIGHT) % (168 * HOUR) <= 5 * HOUR).arg_true().to_numpy()
     rows = pl.DataFrame({str(k): key[night] for k, key in enumerate(keys)})
     names, tick = rows.columns, pl.col("tick")
     rows = pl.DataFrame({"row": night, "tick": ticks[night], **rows.to_dict()})
@@ -50,7 +50,7 @@ def unfold(moments: pl.Series, keys: Sequence[pl.Series], series: Ints | None) -
         return moments
     twice = twice.filter(_shown_twice(twice["tick"]))
     later = pl.col("row").max() if ticks[0] <= ticks[-1] else pl.col("row").min()
-    same_night = [(tick + _HOUR) // (24 * _HOUR), *names]
+    same_night = [(tick + HOUR) // (24 * HOUR), *names]
     after_first_pass = tick.max() + 1 + (tick - tick.min()) // 10**6
     second = twice.filter(pl.col("row") == later.over("tick", *names))
     second = second.with_columns(after_first_pass.over(same_night))

@@ -8,12 +8,12 @@ import polars as pl
 from hannan.arrays import Floats, Ints
 from hannan.errors import InputError
 from hannan.tables.hints import unit_of, words_of
+from hannan.tables.moments import DAY, HOUR
 from hannan.tables.split_time import as_days
-from hannan.tables.steps import DAY
 from hannan.tables.table import Table
 from hannan.tables.times import NEVER, holds_numbered_dates, on_one_scale, read_times
 
-_WIDEST_ZONE = 14 * DAY // 24
+_WIDEST_ZONE = 14 * HOUR
 _UTC = {"utc", "gmt"}
 _DATES = pl.Date, pl.Datetime
 

@@ -24,7 +24,7 @@ _RANGES = {
     "hour": (0, 25),
     "minute": (0, 59),
 }
-_DAY = 86_400
+_DAY_SECONDS = 86_400
 _CELLS_AT_A_GLANCE = 20
 
 
@@ -73,7 +73,7 @@ def read_split_time(table: Table, names: Sequence[str]) -> pl.Series:
         )
     counts = {unit: _count(table, name, unit) for unit, name in parts.items()}
     for unit, count in counts.items():
-        low, high = _RANGES.get(unit, (0, _DAY))
+        low, high = _RANGES.get(unit, (0, _DAY_SECONDS))
         outside = ~count.is_between(low, high).fill_null(False)
         table.refuse(outside.to_numpy(), parts[unit], f"this is not a valid {unit}")
     if days is None:
@@ -83,9 +83,9 @@ def read_split_time(table: Table, names: Sequence[str]) -> pl.Series:
         return days.alias(names[0])
     seconds = counts["clock"] if "clock" in counts else 3600 * counts["hour"]
     seconds += 60 * counts.get("minute", 0)
-    if (seconds >= _DAY).any():  # hours that are counted by their ends, from 1 to 24
+    if (seconds >= _DAY_SECONDS).any():  # hours that are counted by their ends, from 1 to 24
         seconds -= seconds.min()
-    seconds = seconds.clip(0, _DAY - 1)  # a day of 25 hours must not run into the next
+    seconds = seconds.clip(0, _DAY_SECONDS - 1)  # a day of 25 hours must not run into the next
     return (days.cast(pl.Datetime("us")) + (seconds * 10**6).cast(pl.Duration("us"))).alias(
         names[0]
     )

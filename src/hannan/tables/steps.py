@@ -7,12 +7,11 @@ import polars as pl
 
 from hannan.arrays import Floats, Ints
 from hannan.tables.keys import number_keys
+from hannan.tables.moments import DAY, HOUR, MONTH
 
-DAY = 86_400_000_000
 _FAR = 2**61  # leaves room in an int64 for the time itself
-_MONTH = 30.436875 * DAY
-_LENGTHS = {"year": 12 * _MONTH, "month": _MONTH, "week": 7 * DAY, "day": DAY}
-_LENGTHS |= {"hour": DAY / 24, "minute": DAY / 1440, "second": 1e6}
+_LENGTHS = {"year": 12 * MONTH, "month": MONTH, "week": 7 * DAY, "day": DAY}
+_LENGTHS |= {"hour": HOUR, "minute": HOUR // 60, "second": HOUR // 3600}
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,9 @@ class Steps:
         dated, business = clock.endswith("dates"), pl.lit(False)
         if dated:
             # A day may have 23 hours and a month 28 days, so long steps are taken at their mean.
-            months, days = (length / _MONTH).round(), (length / DAY).round()
+            months, days = (length / MONTH).round(), (length / DAY).round()
             monthly = (length >= 25 * DAY) & (gap % (7 * DAY) > 0).any().over("series")
-            mean = pl.when(monthly).then(months * _MONTH).when(length >= DAY * 23 // 24)
+            mean = pl.when(monthly).then(months * MONTH).when(length >= 23 * HOUR)
             distinct = distinct.with_columns(length=mean.then(days * DAY).otherwise(length))
             # Local midnight may fall on either side of midnight in UTC.
             slack = DAY // 2 if clock.startswith("zoned") else 0
