@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from hannan.engine.partitions.scratch import Scratch
 from hannan.errors import InputError
 from hannan.tables import as_table
+from hannan.tables.formats.columnar import scan_parquet
 
 # Dask may read a result at any later time, even after its frame is gone, so these stay to the end.
 _in_use: list[Scratch] = []
@@ -30,7 +29,7 @@ class _Results:
                 "Dask has put the frame's rows in another order than they were combined in; "
                 "persist the frame first, or use to_frame(), which has the keys"
             )
-        frame = pl.read_parquet(results, glob=False, hive_partitioning=False)
+        frame = scan_parquet(results).collect()
         return as_table(keys).like_input(frame)
 
     def beside(self, given: Any, partition_info: Any = None) -> Any:

@@ -24,6 +24,7 @@ from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
 from hannan.report.explanation import Explanation
 from hannan.state.archive import Stored
+from hannan.tables.formats.columnar import scan_parquet
 from hannan.tables.outputs import check_table_name, is_folder, piece_name
 from hannan.tasks.weighing import Weighing
 
@@ -86,7 +87,7 @@ class OnDisk(Results):
         scratch, plan = self._scratch.beside(), self._plan
         files = self._gather(layout, scratch.path)
         if self._dask_frame is None:
-            frames = [pl.read_parquet(file, glob=False, hive_partitioning=False) for file in files]
+            frames = [scan_parquet(file).collect() for file in files]
             return self._like_input(pl.concat(frames, how="vertical_relaxed"))
         pieces = zip(
             plan.filled, zip(files, plan.files("index", plan.filled), strict=True), strict=True

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import polars as pl
 
@@ -19,6 +20,11 @@ def read_columnar(
         refuse_too_wide(len(unread.collect_schema()), source)
         cells = unread.collect()
     return Table(cells, source, notation, place=lambda row: f"row {row + 1}")
+
+
+def scan_parquet(*files: Path) -> pl.LazyFrame:
+    """Just these files: Polars would take `[` in a path for a pattern, and `=` for a column."""
+    return pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
 
 
 @contextmanager

@@ -12,26 +12,26 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import InputError
-from hannan.tables.formats.columnar import reading_as
+from hannan.tables.formats.columnar import reading_as, scan_parquet
 from hannan.tables.notation import Notation
 from hannan.tables.table import Table, refuse_too_wide
 
-_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"  # how a folder's name spells a missing value
 
 
 @dataclass(frozen=True)
 class _Range:
     file: Path
     label: str
-    keys: dict[str, str]  # from the names of its folders, such as store=06
+    keys: dict[str, str | None]  # from the names of its folders, such as store=06
     first: int
     rows: int
 
     def read(self) -> pl.DataFrame:
         with reading_as("Parquet", self.label):
-            cells = _scan(self.file).slice(self.first, self.rows).collect()
+            cells = scan_parquet(self.file).slice(self.first, self.rows).collect()
         return cells.with_columns(
-            pl.lit(None if value == _NO_VALUE else value, pl.String).alias(name)
+            pl.lit(value, pl.String).alias(name)
             for name, value in self.keys.items()
             if name not in cells
         )
@@ -94,11 +94,10 @@ def open_parquet(path: Path) -> Parquet:
     for name in _files_in(path) if folder else [Path()]:
         file, label = (path / name).resolve(), str(path.name / name)
         with reading_as("Parquet", label):
-            schema = _scan(file).collect_schema()
+            schema = scan_parquet(file).collect_schema()
             refuse_too_wide(len(schema), label)
-            rows = _scan(file).select(pl.len()).collect().item()
-        pairs = (unquote(part).split("=", 1) for part in name.parent.parts if "=" in part)
-        ranges.append(_Range(file, label, dict(pairs), 0, rows))
+            rows = scan_parquet(file).select(pl.len()).collect().item()
+        ranges.append(_Range(file, label, hive_keys(name), 0, rows))
         schemas.setdefault(str(schema), (label, schema))
     source = path.resolve().name if folder else path.name
     empty = _common_columns(schemas.values())
@@ -107,6 +106,12 @@ def open_parquet(path: Path) -> Parquet:
     labels = [f"{Path(each.label).relative_to(path.name)}, " if folder else "" for each in ranges]
     starts = np.cumsum([0, *(each.rows for each in ranges)])
     return Parquet(source, ParquetSlice(ranges, empty), Places(starts, labels, 1), keys)
+
+
+def hive_keys(file: Path) -> dict[str, str | None]:
+    """A folder named `key=value` gives that column to the files in it."""
+    pairs = (map(unquote, part.split("=", 1)) for part in file.parent.parts if "=" in part)
+    return {key: None if value == _NO_VALUE else value for key, value in pairs}
 
 
 def _common_columns(schemas: Iterable[tuple[str, pl.Schema]]) -> pl.DataFrame:
@@ -134,7 +139,3 @@ def _files_in(folder: Path) -> list[Path]:
     if not files:
         raise InputError(f"cannot read {folder}: it is a folder with no .parquet file, and no hub")
     return sorted(files, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), str(name)))
-
-
-def _scan(file: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(file, glob=False, hive_partitioning=False)

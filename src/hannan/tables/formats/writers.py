@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from hannan.errors import InputError
+from hannan.tables.formats.columnar import scan_parquet
 from hannan.tables.table import is_text
 
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
@@ -21,7 +22,7 @@ _NOT_EXCEL = "write .csv or .parquet"
 
 def write_joined(files: Sequence[Path], suffix: str, file: BinaryIO) -> None:
     """Parquet files as one table of another format, with few rows in memory at a time."""
-    rows = pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
+    rows = scan_parquet(*files)
     if suffix == ".parquet":
         rows.sink_parquet(file)
     elif suffix == ".arrow":
@@ -33,7 +34,7 @@ def write_joined(files: Sequence[Path], suffix: str, file: BinaryIO) -> None:
         for number, path in enumerate(files):
             write: Any = WRITERS[suffix]
             later = {"header": False} if number and suffix != ".jsonl" else {}
-            write(pl.read_parquet(path, glob=False, hive_partitioning=False), file, **later)
+            write(scan_parquet(path).collect(), file, **later)
 
 
 def _write_delimited(

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import unquote
 
 import polars as pl
 
 from hannan.errors import InputError
+from hannan.tables.formats.parquet import hive_keys
 from hannan.tables.layouts.hub.cells import (
     Reader,
     read_dates,
@@ -23,7 +23,6 @@ from hannan.tables.table import Table, listed
 OUTCOME, OUTCOME_DATE, AS_OF = "observation", "observation_date", "as_of"
 _STANDARD_NAMES = "time-series", "oracle-output"
 _OBSERVED = QUANTILE, MEAN, MEDIAN, "sample"  # whose oracle value is the observation itself
-_NO_KEY = "__HIVE_DEFAULT_PARTITION__"  # how a folder's name spells a missing value
 _FILE, _ROW, _COLUMN = "_file", "_row", "_column"
 
 
@@ -92,7 +91,7 @@ class Sources:
 
     def _gather(self, path: Path, types: Sequence[str]) -> TargetData | None:
         if path not in self._tables:
-            whole = _read_parts(path, self._read) if path.is_dir() else [self._read(path)]
+            whole = _read_folder(path, self._read) if path.is_dir() else [self._read(path)]
             self._tables[path] = whole
         tables = [kept for table in self._tables[path] if (kept := _of_types(table, types))]
         levels = None if types is _OBSERVED else self._config.levels(types[0])
@@ -120,18 +119,16 @@ def _find(folder: Path) -> list[Path]:
     )
 
 
-def _read_parts(folder: Path, read: Reader) -> list[Table]:
-    """A folder named `key=value` gives that column to the files in it, as in Hive."""
+def _read_folder(folder: Path, read: Reader) -> list[Table]:
     tables = []
     for file in table_files(folder, "**/*"):
         name = file.relative_to(folder.parent)
         if file.is_dir() or any(part[0] in "._" and "=" not in part for part in name.parts):
             continue
         table = read(file)
-        pairs = (map(unquote, part.split("=", 1)) for part in name.parent.parts if "=" in part)
         keys = [
-            pl.lit(None if value == _NO_KEY else value, pl.String).alias(key)
-            for key, value in pairs
+            pl.lit(value, pl.String).alias(key)
+            for key, value in hive_keys(name).items()
             if not table.find(key)
         ]
         tables.append(replace(table, cells=table.cells.with_columns(keys), source=name.as_posix()))
