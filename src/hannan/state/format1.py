@@ -25,7 +25,7 @@ def upgraded_job(
     """A whole state becomes the one partition of a job. Each is upgraded when a run needs it."""
     job = {"settings": header["settings"], "retired": [], "window": DEFAULT_WINDOW}
     first = {"number": 1, "digest": "", "new_names": 0}
-    if "parts" in header:  # which did not note the parts that its latest run changed
+    if "parts" in header:  # which did not record the partitions that its latest run changed
         job |= {"names": header["experts"], "prior": {}, "runs": [first]}
         partitions = {name.replace("parts", "partitions"): part for name, part in nested.items()}
         return job | {"partitions": len(header["parts"])}, partitions
@@ -64,20 +64,22 @@ def _upgraded_snapshot(
     forecast, count = rows["forecast"], len(rows["forecast"])
     was_issued = np.isfinite(forecast)
     stages = np.where(rows["learned"], DONE, np.where(np.isinf(forecast), AHEAD, WAITING))
-    had_inputs = was_issued & ~rows["learned"]  # only these rows kept their inputs and notes
+    had_inputs = was_issued & ~rows["learned"]  # only these rows kept their inputs and caches
 
     def every_row(values: np.ndarray) -> np.ndarray:
         spread = np.full((count, values.shape[1]), np.nan)
         spread[had_inputs] = values
         return spread
 
-    issued, notes = np.where(was_issued, forecast, np.nan)[:, None], every_row(rows["note"])
+    issued, old_caches = np.where(was_issued, forecast, np.nan)[:, None], every_row(rows["note"])
     context = np.full((count, len(rooms_of(settings))), np.nan)
-    if "class" in settings:  # a note held the model's outputs, which past two classes are several
-        issued = notes if notes.shape[1] > 1 else issued
+    if (
+        "class" in settings
+    ):  # its "note" held the model's outputs, which past two classes are several
+        issued = old_caches if old_caches.shape[1] > 1 else issued
         caches = label_caches(settings["rule"], *issued.shape)
     else:
-        caches = upgrade_caches(settings["rule"], bool(settings["pool"]), notes)
+        caches = upgrade_caches(settings["rule"], bool(settings["pool"]), old_caches)
         caches = np.hstack([caches, context])
     if settings.get("interval"):
         issued = np.hstack([issued, rows["interval"][:, :2]])

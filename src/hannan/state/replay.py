@@ -89,7 +89,7 @@ class Replay:
 
 
 def without_settled_rows(state: State, start: Ints) -> tuple[State, int]:
-    """Drop the rows before the window that have had their turn. Counts those with no outcome."""
+    """Drop the rows before the window that are done with. Counts those with no outcome."""
     journal = state.journal
     dropped = (state.checkpoint.stages == DONE) & (journal.time < start[journal.series])
     if not dropped.any():

@@ -185,11 +185,11 @@ def _for_table(
         weights = played("weights", len(state.names))
         weights[(places >= 0) & np.isnan(batch.inputs).all(axis=1)] = 0.0
     members = replay.task.member_count * from_the_start
-    notes = replay.played[0].outputs.projection.shape[1] if replay.played and from_the_start else 0
+    width = replay.played[0].outputs.projection.shape[1] if replay.played and from_the_start else 0
     return batch, Outputs(
         issued,
         played("predictions", 1)[:, 0] if from_the_start else issued[:, 0],
         played("caches", members) if members else NO_ROWS,
         weights,
-        played("projection", notes) if notes else NO_ROWS,
+        played("projection", width) if width else NO_ROWS,
     )

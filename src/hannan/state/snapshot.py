@@ -8,7 +8,7 @@ from hannan.arrays import Flags, Floats, Ints
 from hannan.regret.evidence import MEANWHILE
 from hannan.tasks.learners import Learned
 
-# A row has yet to be predicted, has been and waits to be learned from, or has had its turn.
+# A row has yet to be predicted, has been and waits to be learned from, or is done with.
 AHEAD, WAITING, DONE = np.arange(3, dtype=np.int8)
 
 

@@ -134,7 +134,7 @@ class PlannedRun:
         return False
 
     def _learned_before(self, dates: Ints) -> Flags:
-        order, due = self._turns
+        order, due = self._steps
         assert self.timing.time is not None
         first_use = np.empty_like(order)
         first_use[order] = np.append(self.timing.time[order], NEVER)[due]
@@ -144,7 +144,7 @@ class PlannedRun:
 
     def _knows_after(self, made: Ints, dates: Ints) -> Flags:
         """Whether a row's forecast uses the outcome of a row that is dated after `made`."""
-        order, due = self._turns
+        order, due = self._steps
         latest = np.full(len(order) + 1, -1)
         np.maximum.at(latest, due, np.arange(len(order)))
         latest = np.maximum.accumulate(latest)[:-1]
@@ -157,8 +157,8 @@ class PlannedRun:
         return np.isin(np.arange(len(order)), order[knows])
 
     @cached_property
-    def _turns(self) -> tuple[Ints, Ints]:
-        """The row of each turn, and the first turn that learns from it."""
+    def _steps(self) -> tuple[Ints, Ints]:
+        """The row of each step, and the first step that learns from it."""
         schedule = plan(len(self.table), self.timing)
         due = due_steps(schedule)
         if self.outcomes is not None:

@@ -15,7 +15,7 @@ from hannan.arrays import Ints
 from hannan.tables.keys import number_keys
 
 
-def partition_of(keys: Sequence[pl.Series], rows: int, parts: int) -> Ints:
+def partition_of(keys: Sequence[pl.Series], rows: int, partitions: int) -> Ints:
     """Each row's partition, of a number of them that is a power of 2.
 
     Saved states rely on this, so it is written out here and may never change. It reads a key as
@@ -25,7 +25,7 @@ def partition_of(keys: Sequence[pl.Series], rows: int, parts: int) -> Ints:
     for key in keys:
         codes, distinct = number_keys([key])
         total += _hashes(_spelt(distinct.to_series()))[codes]
-    return (_scrambled(total) % np.uint64(parts)).astype(np.int64)
+    return (_scrambled(total) % np.uint64(partitions)).astype(np.int64)
 
 
 def write_shuffled(path: Path, rows: pl.DataFrame, places: Ints, count: int) -> None:

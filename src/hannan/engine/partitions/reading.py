@@ -22,7 +22,7 @@ from hannan.tables.row_order import hinting_columns
 from hannan.tables.table import is_text
 
 
-class Survey(NamedTuple):
+class SliceSurvey(NamedTuple):
     """What one slice shows that the first could not."""
 
     prose: dict[str, bool]  # for the undecided columns that it has anything in
@@ -91,11 +91,11 @@ class Reading:
         )
         return reading, [*panel.keys, *columns]
 
-    def survey(self, piece: Any) -> Survey:
+    def survey(self, piece: Any) -> SliceSurvey:
         cells = cells_of(piece)[0]
         texts = map(self.notation.tidy, cells[[*self.undecided]].cast(pl.String))
         keys = cells[[name for name in (*self.roles.by, self.roles.quantile) if name]]
-        return Survey(
+        return SliceSurvey(
             {text.name: is_prose(text) for text in texts if text.count()},
             self.request.labels_in(self.table(cells, np.zeros(len(cells), int))),
             keys.cast(pl.String).hash_rows().unique().to_numpy()
@@ -103,7 +103,7 @@ class Reading:
             else np.zeros(1, np.uint64),
         )
 
-    def surveyed(self, surveys: Sequence[Survey]) -> Reading:
+    def surveyed(self, surveys: Sequence[SliceSurvey]) -> Reading:
         """A text column that is empty at first is judged where it first has something."""
         prose = {name: found for each in reversed(surveys) for name, found in each.prose.items()}
         texts = [name for name in prose if prose[name]]

@@ -1,6 +1,6 @@
 """A date for the outcomes that have none, such as a season's peak: the day that it is over.
 
-A hub declares no seasons. Here one is a stretch of rounds, and a long pause ends it.
+A hub declares no seasons. Here one is a run of rounds, and a long pause ends it.
 """
 
 from dataclasses import replace

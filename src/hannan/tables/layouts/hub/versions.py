@@ -13,7 +13,7 @@ REPORTED = "\0reported"  # no task id or model has this name
 
 @dataclass(frozen=True)
 class Calendar:
-    """A hub's rounds in order. A round's place in it is its turn, and one more turn is to come."""
+    """A hub's rounds in order. They are numbered from 0, and one more is to come."""
 
     round_id: str
     dates: pl.Series
@@ -26,19 +26,19 @@ class Calendar:
         deadlines = rounds[DEADLINE].fill_null(rounds[round_id]).cum_min(reverse=True)
         return Calendar(round_id, rounds[round_id], deadlines)
 
-    def first_turn(self, day: pl.Expr) -> pl.Expr:
-        """That of the first round whose forecasts are due on this day or later."""
+    def first_round(self, day: pl.Expr) -> pl.Expr:
+        """The first whose forecasts are due on this day or later."""
         return pl.lit(self.deadlines).search_sorted(day, side="left").cast(pl.Int64)
 
-    def next_turn(self) -> pl.Expr:
-        """That of the round after a forecast's own."""
+    def next_round(self) -> pl.Expr:
+        """The one after a forecast's own."""
         return pl.lit(self.dates).search_sorted(pl.col(self.round_id), side="right").cast(pl.Int64)
 
-    def date_of(self, turn: pl.Expr, day: pl.Expr) -> pl.Expr:
-        """For the turn to come, the first date on which a round could use a report of `day`."""
+    def date_of(self, number: pl.Expr, day: pl.Expr) -> pl.Expr:
+        """For the round to come, the first date on which a round could use a report of `day`."""
         last = self.dates[-1]
         to_come = (day + (last - self.deadlines[-1])).clip(lower_bound=last + timedelta(days=1))
-        return turn.replace_strict(range(len(self.dates)), self.dates, default=None).fill_null(
+        return number.replace_strict(range(len(self.dates)), self.dates, default=None).fill_null(
             to_come
         )
 
@@ -58,14 +58,14 @@ def with_outcomes(
     standing = (
         versions.join(latest.drop(OUTCOME), on=keys, nulls_equal=True, maintain_order="left")
         .select("_outcome", pl.col(OUTCOME).alias(REPORTED), _out=pl.max_horizontal(AS_OF, soonest))
-        .with_columns(_from=calendar.first_turn(pl.col("_out")))
+        .with_columns(_from=calendar.first_round(pl.col("_out")))
         .with_columns(_to=(pl.col("_from") - 1).shift(-1).over("_outcome"))
         .with_columns(pl.col("_to").fill_null(len(calendar.dates)))
         .filter(pl.col("_from") <= pl.col("_to"), pl.col(REPORTED).is_not_null())
     )
     rows = (
         forecasts.join(latest, on=keys, how="left", nulls_equal=True, maintain_order="left")
-        .with_columns(_next=calendar.next_turn())
+        .with_columns(_next=calendar.next_round())
         .with_row_index("_order")
         .sort("_next")
         .join_asof(
@@ -79,5 +79,5 @@ def with_outcomes(
         .sort("_order")
     )
     out = pl.coalesce("_out", soonest)
-    known_at = calendar.date_of(pl.max_horizontal(calendar.first_turn(out), "_next"), out)
+    known_at = calendar.date_of(pl.max_horizontal(calendar.first_round(out), "_next"), out)
     return rows.select(*forecasts.columns, OUTCOME, REPORTED, known_at.alias(KNOWN_AT))
