@@ -131,11 +131,8 @@ class Explainer(NamedTuple):
         series = pool_around(batch, place)
         rows = series[batch.series] & (checkpoint.stages != DONE)
         start = checkpoint.of_rows(rows).of_series(series, state.pools)
-        earlier = Earlier(np.full(rows.sum(), np.inf), np.zeros((rows.sum(), self.task.sizes[1])))
-        waiting = start.stages == WAITING
-        earlier.predictions[waiting], earlier.caches[waiting], _ = start.waiting
         learners = Learners(excerpt(batch, series, rows), start.learned)
-        return self._remake(learners, earlier, rows[:place].sum()), record
+        return self._remake(learners, start.earlier(), rows[:place].sum()), record
 
     def _remake(self, learners: Learners, earlier: Earlier, row: int) -> Remade:
         context = sorted(self.panel.roles.context, key=loose_name) if self.panel else []

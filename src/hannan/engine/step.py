@@ -80,15 +80,10 @@ class InMemory(Results):
         self.overview = _overview(inputs, batch, outputs, changes)
         self._like_input, self._batch, self._outputs = inputs.like_input, batch, outputs
         self._recorded = recorded
-        keys, clock = (
-            (self.panel.series_keys, self.panel.clock) if self.panel else (None, "whole numbers")
-        )
-        target = self.panel.target if self.panel else None
         self.remembered: Watched | None = None
         self.trail: Trail | None = None
-        self.watched = Watched(
-            self.task, batch, outputs.issued, None, None, keys, clock, target=target
-        )
+        of_table = (panel.series_keys, panel.clock, panel.target) if (panel := self.panel) else ()
+        self.watched = Watched(self.task, batch, outputs.issued, *of_table)
 
     def health(self, remembering: bool = True) -> Health:
         """Of this step's rows, seen beside those that its state remembers."""

@@ -24,10 +24,10 @@ class Watched(NamedTuple):
     task: Task
     batch: Batch
     issued: Floats
-    new_inputs: Flags | None  # the rows that this run forecast; None if it is the first
-    new_outcomes: Flags | None  # those whose outcomes it brought or revised
-    series_keys: pl.DataFrame | None
-    clock: str  # the scale of the times
-    retired: Sequence[Hashable] = ()
+    series_keys: pl.DataFrame | None = None
+    clock: str = "whole numbers"  # the scale of the times
     target: str | None = None
+    new_inputs: Flags | None = None  # the rows that this run forecast; None if it is the first
+    new_outcomes: Flags | None = None  # those whose outcomes it brought or revised
+    retired: Sequence[Hashable] = ()
     arrivals: Arrivals | None = None

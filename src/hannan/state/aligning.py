@@ -37,7 +37,7 @@ def empty_state(task: Resumable, settings: dict[str, Any], panel: Panel, batch: 
         journal=rows._replace(inputs=np.empty((0, 0))),
         checkpoint=nothing,
         head=nothing,
-        forgotten=Forgotten(*np.zeros((2, batch.series_count), dtype=np.int64)),
+        forgotten=Forgotten.nothing(batch.series_count),
     )
 
 
@@ -56,11 +56,11 @@ def align(
     inputs = widened(rows.inputs, unite_names(names, batch.names)[1], names, task)
     rows = rows._replace(series=series[rows.series], rank=ids[rows.rank], inputs=inputs)
     for clock in state.clock, panel.clock:
-        ours, theirs = _on_clock(rows, panel.clock, clock), _on_clock(kept, state.clock, clock)
-        if ours is not None and theirs is not None:
+        new, old = _on_clock(rows, panel.clock, clock), _on_clock(kept, state.clock, clock)
+        if new is not None and old is not None:
             if clock != state.clock:  # old edits hold times on the old scale
                 state = replace(state, edits=NO_EDITS, settled_run=state.run)
-            return replace(state, clock=clock, id_keys=id_keys, journal=theirs), ours
+            return replace(state, clock=clock, id_keys=id_keys, journal=old), new
     raise InputError(f"--time holds {panel.clock} in this table, but {state.clock} in the state")
 
 
@@ -86,7 +86,7 @@ def _with_series(task: Resumable, state: State, panel: Panel) -> tuple[State, In
     count = 1 if keys is None else keys.height
     if np.array_equal(old, np.arange(count)):
         return replace(state, series_keys=keys), given
-    forgotten = Forgotten(*np.zeros((2, count), dtype=np.int64))
+    forgotten = Forgotten.nothing(count)
     forgotten.count[old], forgotten.checksum[old] = state.forgotten
     journal = state.journal._replace(series=old[state.journal.series])
     larger = replace(state, series_keys=keys, journal=journal, forgotten=forgotten)

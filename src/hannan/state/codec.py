@@ -122,7 +122,7 @@ def _state_of(header: Header, entries: Entries, job: Job, task: Resumable) -> St
         settled_run=header["settled_run"],
         earlier=earlier and _state_of(earlier, within(entries, "earlier"), job, task),
     )
-    fresh = state.untaught(task) if header.get("upgraded") else state.untaught(task, one=True)
+    fresh = state.untaught(task, one=not header.get("upgraded"))
     checkpoint, head = (
         each._replace(learned=each.learned and fitting(_completed(each, fresh, header), fresh))
         for each in (state.checkpoint, state.head)

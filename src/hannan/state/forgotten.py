@@ -15,6 +15,10 @@ class Forgotten(NamedTuple):
     checksum: Ints
 
     @staticmethod
+    def nothing(series: int) -> Forgotten:
+        return Forgotten(*np.zeros((2, series), dtype=np.int64))
+
+    @staticmethod
     def of(rows: Journal, chosen: Flags, series: int) -> Forgotten:
         chosen = chosen & ~np.isnan(rows.outcome)
         fraction, exponent = np.frexp(rows.outcome[chosen])

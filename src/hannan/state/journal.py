@@ -9,6 +9,8 @@ from hannan.arrays import Flags, Floats, Ints
 from hannan.protocol.ordering import order_by
 from hannan.tables.times import NEVER
 
+_OUTCOME_CELL = 1  # among `Journal.cells`
+
 
 class Journal(NamedTuple):
     """Arrays with one entry to a row. A row keeps its place until it is dropped."""
@@ -110,6 +112,16 @@ class Edits(NamedTuple):
         stamps = (np.full(len(columns), stamp) for stamp in (run, time))
         more = rows[changed], columns, old[changed, columns], *stamps
         return Edits._make(map(np.concatenate, zip(self, more, strict=True)))
+
+    def fillings(self, journal: Journal) -> tuple[Ints, Flags]:
+        """The later run that brought each outcome, or 0, and the inputs that came later."""
+        filled = self.take(np.isnan(self.old.view(float)))
+        told = filled.take(filled.column == _OUTCOME_CELL)
+        runs, late = np.zeros_like(journal.run), np.zeros(journal.inputs.shape, dtype=bool)
+        runs[told.row] = told.run
+        column = filled.column - (journal.cells(slice(0)).shape[1] - late.shape[1])  # they are last
+        late[filled.row[column >= 0], column[column >= 0]] = True
+        return runs, late
 
     def reverted(self, journal: Journal) -> Journal:
         cells = journal.cells(slice(None))

@@ -60,10 +60,8 @@ class _Saving:
             model = cls._made_from(header)
             for folder, part in model._parts().items():
                 saved = within(entries, folder)
-                if header["version"] == 1:  # what it did not keep starts afresh
-                    saved = saved_arrays(part) | saved
                 for name, array in saved_arrays(part).items():
-                    if name in saved or header["version"] > 1:  # a newer part starts afresh
+                    if name in saved or header["version"] > 1:  # what format 1 lacks starts afresh
                         array[...] = saved[name].reshape(array.shape)
             fields = [
                 np.split(entries[f"rows/{f}"], entries[f"rows/{f}_ends"])[:-1]

@@ -14,7 +14,7 @@ from hannan.state.state import State
 from hannan.tables.times import NEVER
 from hannan.tasks.batch import Outputs
 from hannan.tasks.learners import Learners
-from hannan.tasks.task import Earlier, Resumable, Wanted
+from hannan.tasks.task import Resumable, Wanted
 
 _WINDOWS_TO_WAIT = 10  # for an outcome that has no date, and so is never overdue
 
@@ -65,13 +65,12 @@ class Replay:
             return snapshot
         chosen = ahead | (stages == WAITING)
         rows = np.flatnonzero(chosen)
-        batch, waited = state.batch(slice(None) if chosen.all() else rows), ~ahead[rows]
-        earlier = Earlier(np.full(len(rows), np.inf), np.zeros((len(rows), self.task.sizes[1])))
+        batch = state.batch(slice(None) if chosen.all() else rows)
         meanwhile = np.full((len(rows), MEANWHILE), np.nan)
-        earlier.predictions[waited], earlier.caches[waited], meanwhile[waited] = snapshot.waiting
+        meanwhile[~ahead[rows]] = snapshot.waiting[2]
         learners = Learners(batch, dict(snapshot.learned), self.progress)
         issuing = self.to_issue is not None and (self.to_issue & ahead).any()
-        outputs = self.task.predict(learners, earlier, Wanted(weights=issuing))
+        outputs = self.task.predict(learners, snapshot.earlier(rows), Wanted(weights=issuing))
         if self.to_issue is not None and issuing:
             now = (self.to_issue & ahead)[rows]
             journal.issued[rows[now]] = outputs.issued[now]

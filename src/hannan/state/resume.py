@@ -95,19 +95,17 @@ def resume(
     state = _with_edits(replace(state, forgotten=forgotten, run=run), before, merged.places)
     shown = _for_table(batch, state, merged, replay, from_the_start=not job.runs)
     watched = Watched(
-        task,
-        state.batch(slice(None)),
-        journal.issued,
-        None,
-        None,
-        state.series_keys,
-        state.clock,
-        job.retired,
-        panel.target,
-        _arrivals(state),
+        task=task,
+        batch=state.batch(slice(None)),
+        issued=journal.issued,
+        series_keys=state.series_keys,
+        clock=state.clock,
+        target=panel.target,
+        new_inputs=merged.to_issue if job.runs else None,
+        new_outcomes=merged.told if job.runs else None,
+        retired=job.retired,
+        arrivals=Arrivals(state.journal.run, *state.edits.fillings(state.journal)),
     )
-    if job.runs:
-        watched = watched._replace(new_inputs=merged.to_issue, new_outcomes=merged.told)
     trail = Trail(replace(state, head=state.checkpoint), merged.places)
     if is_long:
         state, also_expired = without_settled_rows(replace(state, earlier=before), start)
@@ -134,17 +132,6 @@ def _with_edits(state: State, before: State, places: Ints) -> State:
     time = later.min() if len(later) else present
     cells = before.journal.cells(rows), journal.cells(rows)
     return replace(state, edits=state.edits.after(rows, *cells, state.run, int(time)))
-
-
-def _arrivals(state: State) -> Arrivals:
-    journal, edits = state.journal, state.edits
-    filled = edits.take(np.isnan(edits.old.view(float)))
-    told = filled.take(filled.column == 1)  # columns are those of `Journal.cells`
-    outcome, late = np.zeros_like(journal.run), np.zeros(journal.inputs.shape, dtype=bool)
-    outcome[told.row] = told.run
-    column = filled.column - 3 - journal.issued.shape[1] - journal.context.shape[1]
-    late[filled.row[column >= 0], column[column >= 0]] = True
-    return Arrivals(journal.run, outcome, late)
 
 
 def _for_table(

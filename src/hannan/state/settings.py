@@ -25,6 +25,8 @@ from hannan.tasks.rules import RULES, Rule
 from hannan.tasks.sums import Sums
 from hannan.tasks.task import Resumable
 
+_SAVED_ONLY_IF_GIVEN = "sums", "context", "weight"
+
 
 def task_of(settings: Mapping[str, Any]) -> Resumable:
     if "class" in settings:
@@ -84,9 +86,9 @@ def table_settings(roles: Roles, pool: Sequence[str], delay: int) -> dict[str, A
 
 def require_same(given: Mapping[str, Any], saved: Mapping[str, Any], path: Path) -> None:
     """Only the totals may change, as products come and go."""
-    for name, value in (
-        dict.fromkeys(["sums", "context", "weight"]) | {**saved} if saved else {}
-    ).items():
+    if not saved:
+        return
+    for name, value in (dict.fromkeys(_SAVED_ONLY_IF_GIVEN) | {**saved}).items():
         if name != "totals" and given.get(name) != value:
             option = "--" + name.replace("_", "-")
             raise InputError(

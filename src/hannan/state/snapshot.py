@@ -7,6 +7,7 @@ import numpy as np
 from hannan.arrays import Flags, Floats, Ints
 from hannan.regret.evidence import MEANWHILE
 from hannan.tasks.learners import Learned
+from hannan.tasks.task import Earlier
 
 # A row has yet to be predicted, has been and waits to be learned from, or is done with.
 AHEAD, WAITING, DONE = np.arange(3, dtype=np.int8)
@@ -21,6 +22,13 @@ class Snapshot(NamedTuple):
     def waiting(self) -> tuple[Floats, Floats, Floats]:
         """Those rows' predictions, their caches, and what has been recorded in the meanwhile."""
         return self.cached[:, 0], self.cached[:, 1:-MEANWHILE], self.cached[:, -MEANWHILE:]
+
+    def earlier(self, rows: Flags | Ints | slice = slice(None)) -> Earlier:
+        """What has been said of these rows, which include all that wait."""
+        waits, (predictions, caches, _) = self.stages[rows] == WAITING, self.waiting
+        said = Earlier(np.full(len(waits), np.inf), np.zeros((len(waits), caches.shape[1])))
+        said.predictions[waits], said.caches[waits] = predictions, caches
+        return said
 
     def of_rows(self, kept: Flags) -> Snapshot:
         return Snapshot(self.learned, self.stages[kept], self.cached[kept[self.stages == WAITING]])
@@ -42,9 +50,8 @@ class Snapshot(NamedTuple):
         for name, fresh in untaught.items() if self.learned else ():
             saved, learned[name] = self.learned[name], fresh.copy()
             shared = [*map(slice, np.minimum(saved.shape, fresh.shape)[1:])]
-            learned[name][pools if name.startswith("pools/") else series, *shared] = saved[
-                :, *shared
-            ]
+            places = pools if name.startswith("pools/") else series
+            learned[name][places, *shared] = saved[:, *shared]
         return self._replace(learned=learned)
 
     def taking(self, other: Snapshot, chosen: Flags, rows: Flags, pools: Ints) -> Snapshot:
