@@ -90,7 +90,7 @@ class CombineRun(ExpertRun):
         return {self._results.output: self} | others
 
     def _weights_layout(self) -> Layout:
-        return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)
+        return Layout(self._results.weight_columns, keys=True)
 
     def _interval_end(self, name: str) -> Any:
         ends = self._results.task.columns(weighed=False)[1:]

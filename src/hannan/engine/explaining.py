@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Floats, Ints
+from hannan.engine.inputs import require_unchanged
 from hannan.errors import InputError
 from hannan.learners.base import Reasons
 from hannan.names import loose_name
@@ -109,9 +110,8 @@ class Explainer(NamedTuple):
         remade = self._remake(
             Learners(excerpt(batch, series, rows)), Earlier(), int(rows[:row].sum())
         )
-        both = remade.prediction, self.outputs.predictions[row]
-        if self.panel is None and not np.isclose(*both, rtol=1e-7, atol=0, equal_nan=True):
-            raise InputError("the data has been changed since this run; run it again")
+        if self.panel is None:
+            require_unchanged(remade.prediction, self.outputs.predictions[row])
         return remade, recent_record(self.task, batch, self.outputs.forecasts, row, rounds)
 
     def _from_state(self, row: int, rounds: int) -> tuple[Remade, Record]:

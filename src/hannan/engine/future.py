@@ -112,13 +112,14 @@ class PastTable(Past):
             given = replace(given, source="the future")
         table, roles = self._completed(given)
         keys = self._read_alone(table, roles).panel.keys  # type: ignore[union-attr]
-        places, frames = self._places(keys, roles), list[pl.DataFrame]()
+        apart = [keys[name] for name in self.request.partition_keys(roles)]
+        places, frames = partition_of(apart, len(keys), self.partitions), list[pl.DataFrame]()
         for partition in np.unique(places):
             rows = np.flatnonzero(places == partition)
             some = table if len(rows) == len(table) else table.take(rows)
             results = self.forecast(int(partition), some, roles, weighed)
             own = list(results.task.columns(weighed=False))
-            weights = [*results.experts, *["offset"] * results.has_offset] * weighed
+            weights = results.weight_columns if weighed else []
             frame = results.content(Layout([*own, *weights]), Path()).tail(len(rows))
             frames.append(frame.with_columns(pl.Series(ROW, rows)))
         found = pl.concat(frames, how="diagonal").sort(ROW).drop(ROW)
@@ -166,11 +167,6 @@ class PastTable(Past):
         with inputs.naming_cells():
             inputs.task.check(inputs.batch)
         return inputs
-
-    def _places(self, keys: pl.DataFrame, roles: Roles) -> Ints:
-        shared = set(map(loose_name, [*self.request.tied, roles.horizon]))
-        apart = [keys[name] for name in roles.by if loose_name(name) not in shared]
-        return partition_of(apart, len(keys), self.partitions)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from hannan.errors import CellError
+from hannan.arrays import Floats
+from hannan.errors import CellError, InputError
 from hannan.state.jumps import JumpError
 from hannan.state.settings import table_settings
 from hannan.tables import Panel, Table
@@ -47,3 +49,9 @@ class Inputs:
             column = self.panel.time_column if isinstance(bad, JumpError) else column
             column = self.panel.roles.pmf if isinstance(bad, ClassError) else column
             raise self.table.error(bad.row, column, bad.problem) from None
+
+
+def require_unchanged(again: Floats | float, before: Floats | float) -> None:
+    """Arrays are not copied, so a second pass must check that it predicts what the first did."""
+    if not np.allclose(again, before, rtol=1e-7, atol=0, equal_nan=True):
+        raise InputError("the data has been changed since this run; run it again")

@@ -10,11 +10,10 @@ import polars as pl
 from hannan.engine.future import Past, PastArrays, PastRows, PastState, PastTable, as_read
 from hannan.engine.inputs import Inputs
 from hannan.engine.partitions.on_disk import OnDisk
-from hannan.engine.partitions.plan import Plan
+from hannan.engine.partitions.plan import Plan, moved_to
 from hannan.engine.request import ExpertRequest
 from hannan.engine.results import Results
 from hannan.engine.visiting import Left
-from hannan.state.archive import Stored
 from hannan.tables import Roles, Table
 from hannan.tables.formats.parquet import Places
 from hannan.tables.shuffle import read_shuffled
@@ -51,11 +50,7 @@ class Origin:
         request, roles = plan.reading.request, plan.reading.roles
         assert isinstance(request, ExpertRequest)
         if self.left:
-            states = [  # a copy of the run has its own folder
-                each._replace(path=plan.folder / each.path.name) if each else None
-                for each in self.left.partitions
-                if each is None or isinstance(each, Stored)
-            ]
+            states = moved_to(plan.folder, self.left.partitions)
             return _of_state(request, roles, self.left._replace(partitions=states))
         rows = [partial(_partition, plan, number) for number in range(plan.partitions)]
         return PastRows(request=request, roles=roles, names=roles.experts, rows=rows)

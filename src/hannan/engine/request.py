@@ -14,6 +14,7 @@ from hannan.engine.opening import TableOptions, is_table, open_layout, roles_of
 from hannan.engine.summing import with_sums
 from hannan.errors import InputError
 from hannan.losses.forecast import ForecastLoss, forecast_loss
+from hannan.names import loose_name
 from hannan.protocol.schedule import Timing
 from hannan.state.job import Job
 from hannan.tables import Panel, Roles, Table, read_panel
@@ -54,10 +55,11 @@ class Request(ABC):
         """Whether anything was, so that the table cannot be cut up."""
         return self.has_own_outcomes
 
-    @property
-    def tied(self) -> list[str]:
-        """The keys across which series must stay in one partition."""
-        return [*self.pool, self.sums.key] if self.sums and self.sums.key else [*self.pool]
+    def partition_keys(self, roles: Roles) -> list[str]:
+        """Those that tell apart the series that share no pool, no sums and no outcomes."""
+        across = *self.pool, self.sums and self.sums.key, roles.horizon
+        tied = {loose_name(key) for key in across if key}
+        return [key for key in roles.by if loose_name(key) not in tied]
 
     @abstractmethod
     def read(self, data: Any, job: Job | None) -> Inputs: ...

@@ -79,6 +79,11 @@ class Results(ABC):
     def experts(self) -> list[Column]:
         return [k for k, name in enumerate(self.names) if name not in self.retired]
 
+    @property
+    def weight_columns(self) -> list[Column]:
+        """Those that explain a combined forecast."""
+        return [*self.experts, "offset"] if self.has_offset else self.experts
+
     def needs_weights(self, layout: Layout) -> bool:
         return not set(layout.columns) <= set(self.task.columns(weighed=False))
 

@@ -11,9 +11,8 @@ import polars as pl
 from hannan.arrays import read_only
 from hannan.engine.explaining import Explainer, RowChoice
 from hannan.engine.history import history_of
-from hannan.engine.inputs import Inputs
+from hannan.engine.inputs import Inputs, require_unchanged
 from hannan.engine.results import Column, Layout, Results
-from hannan.errors import InputError
 from hannan.losses.forecast import PINBALL
 from hannan.monitor.health import Health, health_of
 from hannan.monitor.watched import Watched
@@ -156,9 +155,8 @@ class InMemory(Results):
         if all(has or not wants for has, wants in zip(self._recorded, wanted, strict=True)):
             return self._outputs
         outputs = self.task.predict(Learners(self._batch), Earlier(), Wanted(wanted.weights, True))
-        again = outputs.predictions, self._outputs.predictions
-        if self.panel is None and not np.allclose(*again, rtol=1e-7, atol=0, equal_nan=True):
-            raise InputError("the data has been changed since this run; run it again")
+        if self.panel is None:
+            require_unchanged(outputs.predictions, self._outputs.predictions)
         weights = outputs.weights if wanted.weights else self._outputs.weights
         self._outputs = self._outputs._replace(caches=outputs.caches, weights=weights)
         self._recorded = Wanted(self._recorded.weights or wanted.weights, True)

@@ -56,10 +56,8 @@ def run_in_partitions(
             changes = keeping.end(
                 visit, changes, results.names, [each.state for each in done], scratch
             )
-            results.overview, results.retired = (
-                replace(results.overview, state=changes),
-                visit.job.retired,
-            )
+            results.overview = replace(results.overview, state=changes)
+            results.retired = visit.job.retired
     except BaseException:
         scratch.remove()
         raise

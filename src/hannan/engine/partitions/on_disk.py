@@ -14,7 +14,7 @@ from hannan.engine.explaining import RowChoice
 from hannan.engine.partitions import work
 from hannan.engine.partitions.dask_results import as_dask_frame
 from hannan.engine.partitions.explaining import explain_row
-from hannan.engine.partitions.plan import Ahead, Done, Plan
+from hannan.engine.partitions.plan import Ahead, Done, Plan, moved_to
 from hannan.engine.partitions.scratch import Scratch
 from hannan.engine.partitions.sources import Source
 from hannan.engine.partitions.workers import Threads, Workers
@@ -23,7 +23,6 @@ from hannan.monitor.health import Health
 from hannan.regret.audit import Audit, Questions
 from hannan.regret.findings import Findings
 from hannan.report.explanation import Explanation
-from hannan.state.archive import Stored
 from hannan.tables.formats.columnar import scan_parquet
 from hannan.tables.outputs import check_table_name, is_folder, piece_name
 from hannan.tasks.weighing import Weighing
@@ -33,37 +32,27 @@ class OnDisk(Results):
     """`content` never holds all the rows, and neither do the results of a Dask frame."""
 
     def __init__(self, source: Source, plan: Plan, scratch: Scratch, workers: Workers) -> None:
-        self.task, self._plan, self._scratch, self._workers = (
-            source.sample.task,
-            plan,
-            scratch,
-            workers,
-        )
+        self.task, self.plan = source.sample.task, plan
+        self._scratch, self._workers = scratch, workers
         self._like_input, self._dask_frame = source.like_input, source.dask_frame
         self._audits: list[tuple[Questions, Audit]] = []
         self._weighed = False
-
-    @property
-    def plan(self) -> Plan:
-        return self._plan
 
     def run(self, ahead: Ahead, report: Callable[[float], None] | None = None) -> list[Done]:
         """Run every partition from the state that the first pass started from."""
         ahead, every = ahead._replace(weights=ahead.weights or self._weighed), list[Done]()
         findings: Findings | None = None
-        each = partial(work.run_partition, self._plan, isinstance(self.task, Weighing), ahead)
-        for done in self._workers.map(each, range(self._plan.partitions)):
+        each = partial(work.run_partition, self.plan, isinstance(self.task, Weighing), ahead)
+        for done in self._workers.map(each, range(self.plan.partitions)):
             if done.findings:
                 findings = findings + done.findings if findings else done.findings
             every.append(done._replace(findings=None))
             if report:
-                report(len(every) / self._plan.partitions)
+                report(len(every) / self.plan.partitions)
         if ahead.audit and findings:
             self._audits.append((ahead.audit, findings.conclude(ahead.audit)))
-        self._weighed, self._files = (
-            ahead.weights,
-            [name for done in every for name in done.results],
-        )
+        self._weighed = ahead.weights
+        self._files = [name for done in every for name in done.results]
         if ahead.audit:
             self._health = reduce(add, (done.health for done in every))
         return every
@@ -80,11 +69,11 @@ class OnDisk(Results):
         return next(audit for earlier, audit in self._audits if earlier == asked)
 
     def explain(self, row: RowChoice, rounds: int) -> Explanation:
-        each = partial(explain_row, self._plan, self._files, rounds)
+        each = partial(explain_row, self.plan, self._files, rounds)
         return next(iter(self._workers.map(each, [row])))
 
     def frame(self, layout: Layout) -> Any:
-        scratch, plan = self._scratch.beside(), self._plan
+        scratch, plan = self._scratch.beside(), self.plan
         files = self._gather(layout, scratch.path)
         if self._dask_frame is None:
             frames = [scan_parquet(file).collect() for file in files]
@@ -116,7 +105,7 @@ class OnDisk(Results):
         """A Parquet file of results for each slice that has rows."""
         if self.needs_weights(layout) and not self._weighed:
             self.run(Ahead(weights=True))
-        plan, reading = self._plan, self._plan.reading
+        plan, reading = self.plan, self.plan.reading
         keys = [
             key for key in reading.key_columns if layout.target or key != reading.roles.target
         ] * layout.keys
@@ -133,11 +122,7 @@ class OnDisk(Results):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        folder, saved = self._scratch.path, self._plan.saved
+        folder, saved = self._scratch.path, self.plan.saved
         if saved:
-            moved = [
-                each._replace(path=folder / each.path.name) if isinstance(each, Stored) else None
-                for each in saved.partitions
-            ]
-            saved = saved._replace(partitions=moved)
-        self._plan = replace(self._plan, folder=folder, saved=saved)
+            saved = saved._replace(partitions=moved_to(folder, saved.partitions))
+        self.plan = replace(self.plan, folder=folder, saved=saved)

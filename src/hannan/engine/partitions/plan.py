@@ -13,6 +13,7 @@ from hannan.monitor.health import Health
 from hannan.regret.audit import Questions
 from hannan.regret.findings import Findings
 from hannan.report.overview import Overview
+from hannan.state.archive import Stored
 from hannan.state.file import Partition
 from hannan.state.job import Job
 from hannan.state.resume import Visit
@@ -21,6 +22,14 @@ from hannan.state.resume import Visit
 def with_rows(bounds: Ints) -> list[int]:
     """The slices that are not empty."""
     return np.flatnonzero(np.diff(bounds)).tolist()
+
+
+def moved_to(folder: Path, partitions: Sequence[Partition]) -> list[Partition]:
+    """A copy of a run has the same files in its own folder."""
+    return [
+        each._replace(path=folder / each.path.name) if isinstance(each, Stored) else each
+        for each in partitions
+    ]
 
 
 class Ahead(NamedTuple):

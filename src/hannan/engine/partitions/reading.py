@@ -10,7 +10,6 @@ import polars as pl
 from hannan.arrays import Ints
 from hannan.engine.inputs import Inputs
 from hannan.engine.request import Request
-from hannan.names import loose_name
 from hannan.state.job import Job
 from hannan.tables import Roles, Table, as_table
 from hannan.tables.dates import find_date_order
@@ -54,9 +53,7 @@ class Reading:
 
     @property
     def partition_keys(self) -> list[str]:
-        """Those that tell one pool, or one series on its own, from another."""
-        shared = set(map(loose_name, [*self.request.tied, self.roles.horizon]))
-        return [key for key in self.roles.by if loose_name(key) not in shared]
+        return self.request.partition_keys(self.roles)
 
     def table(self, cells: pl.DataFrame, rows: Ints) -> Table:
         def place(row: int) -> str:
