@@ -102,7 +102,7 @@ class CombineRun(ExpertRun):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Request(ExpertRequest):
+class CombineRequest(ExpertRequest):
     rule: Rule
     rule_name: str
     gradient: bool
@@ -178,7 +178,7 @@ def combine(
         return CombineRun(execute(of_classes, data, options))
     if order or str(rule).lower() == "bayes" or str(loss).lower() in ("brier", "rps"):
         raise InputError("--order, the rule bayes, and brier and rps loss go with --pmf")
-    request = _Request(
+    request = CombineRequest(
         target=target,
         delay=delay,
         pool=pooled,

@@ -154,12 +154,12 @@ def compare(
     if pooled := as_names(pool):
         options["by"] = [*as_names(options.get("by")), *pooled]
     rules = [rule] if isinstance(rule, str | Rule) else rule or ()
-    notation: Any = {name: options.get(name) for name in ("missing", "date_order", "decimal")}
+    reading = for_reading(options)
     request = _Request(
         target=target,
         delay=delay,
         pool=pooled,
-        options=for_reading(options),
+        options=reading,
         loss=loss,
         quantile=quantile,
         # The median is compared in any case.
@@ -168,7 +168,7 @@ def compare(
         baseline=None if baseline is None else str(baseline),
         metric=chosen,
         per=list(dict.fromkeys(as_names(per))),
-        history=None if history is None else open_table(history, notation),
+        history=None if history is None else open_table(history, reading | {"sheet": None}),
         season=season,
         interval=interval,
     )
@@ -181,7 +181,8 @@ def compare(
             f"no series has a scale for {ranking.metric}, which needs outcomes that differ from "
             f"those {season} before; give a --history of these series, or use --metric mae"
         )
-    return Comparison(ranking, results.overview, _as_pandas if _is_pandas(data) else as_it_is)
+    like_input = _as_pandas if hasattr(type(data), "iloc") else as_it_is
+    return Comparison(ranking, results.overview, like_input)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -281,10 +282,6 @@ def _needs_medians(metric: Metric | None, overview: Overview) -> str:
     if metric and overview.quantiles and 0.5 not in overview.quantiles:
         return f" Among quantiles, {metric.name} scores the level 0.5."
     return ""
-
-
-def _is_pandas(data: Any) -> bool:
-    return hasattr(type(data), "iloc")
 
 
 def _as_pandas(frame: pl.DataFrame) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from hannan.api.combine import _Request
+from hannan.api.combine import CombineRequest
 from hannan.api.repair import Place, existing_state
 from hannan.engine.future import PastState, Prediction
 from hannan.engine.opening import TableOptions, as_names
@@ -68,7 +68,7 @@ def _request_of(job: Job, path: Path, sums: Any, options: TableOptions) -> Exper
         return PmfRequest(pmf=settings["pmf"], combining=combining, sums=open_sums(sums), **reading)
     if not isinstance(task, Combine):
         raise InputError(f"{path} was not saved by hannan combine")
-    return _Request(
+    return CombineRequest(
         loss=settings["loss"],
         quantile=settings["quantile"],
         rule=task.method.rule,

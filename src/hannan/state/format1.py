@@ -73,9 +73,7 @@ def _upgraded_snapshot(
 
     issued, old_caches = np.where(was_issued, forecast, np.nan)[:, None], every_row(rows["note"])
     context = np.full((count, len(rooms_of(settings))), np.nan)
-    if (
-        "class" in settings
-    ):  # its "note" held the model's outputs, which past two classes are several
+    if "class" in settings:  # a cache held the model's outputs, several past two classes
         issued = old_caches if old_caches.shape[1] > 1 else issued
         caches = label_caches(settings["rule"], *issued.shape)
     else:
