@@ -449,6 +449,15 @@ def test_a_job_may_leave_out_columns_that_its_options_name(options, path):
     assert_clean(done, without_b, 40, rule="mlpoly")
 
 
+def test_a_long_table_may_leave_out_a_named_model(path):
+    table = truth().with_columns(b=pl.when(DAY != 40).then("b"))
+    long = table.unpivot(EXPERTS, index=[*KEYS, "y"]).drop_nulls("value")
+    asked = {"rule": "mlpoly", "model": "variable", "value": "value", "expert": ["a", "b", "c"]}
+    run(long.filter(DAY < 40), path, **asked)
+    done = run(long.filter(day=40), path, **asked)
+    assert_clean(done, table.drop("d"), 40, rule="mlpoly")
+
+
 def test_a_column_that_the_job_does_not_know_is_still_missed(path):
     table = truth().with_columns(price=pl.col("a") + 1)
     job_until(table, 39, path, rule="mlpoly", ignore="price")

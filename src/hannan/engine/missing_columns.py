@@ -11,6 +11,7 @@ from hannan.state.job import Job
 from hannan.state.keys import unite_names
 from hannan.tables import Roles, Table
 from hannan.tables.features import columns_of
+from hannan.tables.keys import read_key
 from hannan.tables.patterns import matching
 
 
@@ -36,7 +37,7 @@ class Excused(NamedTuple):
 def excuse(table: Table, roles: Roles, job: Job | None) -> Excused:
     """Forecasts may come without outcomes, outcomes without context, and both without the ignored.
 
-    Experts that the job knows may be missing too, which `settle_roles` allows.
+    Experts that the job knows may be missing too. In a wide table, `settle_roles` allows for that.
     """
     if job is None:
         return Excused(table, roles, table)
@@ -53,9 +54,20 @@ def excuse(table: Table, roles: Roles, job: Job | None) -> Excused:
         empty.append(pl.lit(None, pl.String if table.separator else pl.Float64).alias(target))
     if lacks(*job.names, roles.value):
         empty += [pl.lit(None, pl.String).alias(name) for name in roles.context if lacks(name)]
-    if job.runs and not roles.model:  # in a long table, they may be the names of models
+    if roles.model:
+        roles = replace(roles, experts=_without_absent_models(table, roles, job.names))
+    elif job.runs:
         unmet = [n for n in roles.ignore if lacks(n) and not matching(n, table.columns)]
         roles = replace(roles, ignore=[name for name in roles.ignore if name not in unmet])
         missing += unmet
     completed = replace(table, cells=table.cells.with_columns(empty)) if empty else table
     return Excused(completed, roles, table, missing, job.names)
+
+
+def _without_absent_models(table: Table, roles: Roles, known: Sequence[str]) -> Sequence[str]:
+    """A long table must have one of them, since to name none is to take all."""
+    if not (roles.experts and known):
+        return roles.experts
+    models = read_key(table, table.column(roles.model)).cast(pl.String).drop_nulls().unique()
+    kept = [n for n in roles.experts if matching(n, [*models]) or not matching(n, known)]
+    return kept or roles.experts
