@@ -29,6 +29,10 @@ from hannan.tasks.batch import Batch
 from hannan.tasks.sums import Sums
 from hannan.tasks.task import Task
 
+# A pool's round must fit in memory. The limit is fixed, so that no forecast depends on the machine.
+MOST_POOLED_UNASKED = 20_000
+NOT_POOLED = "There are too many series to pool them unasked; --pool insists."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request(ABC):
@@ -127,8 +131,9 @@ class ExpertRequest(Request):
         if job and wants_target and roles.target is None:  # a table of forecasts alone shows none
             roles = replace(roles, target=job.settings.get("target"))
         table, roles = open_layout(data, roles, self.options, self.delay, wants_target)
-        excused, request = excuse(table, roles, job), self._pooling(roles.alike, job)
-        table, roles = self.prepared(excused.table, excused.roles)
+        excused = excuse(table, roles, job)
+        table, request = self._pooling(excused.table, roles.alike, job)
+        table, roles = self.prepared(table, excused.roles)
         if is_long := roles.model or roles.value:
             if self.has_own_outcomes:
                 raise InputError("a long table must hold its own outcomes: name their column")
@@ -199,12 +204,15 @@ class ExpertRequest(Request):
             columns,
         )
 
-    def _pooling(self, alike: Sequence[str], job: Job | None) -> Self:
+    def _pooling(self, table: Table, alike: Sequence[str], job: Job | None) -> tuple[Table, Self]:
         """Pool as the layout offers, unless the user chose, or the job began without a pool."""
-        began_apart = job is not None and job.settings.get("pool") == []
-        if self.pool or began_apart or not self.reads_context:
-            return self
-        return replace(self, pool=alike)
+        began_with = job.settings.get("pool") if job else None
+        if self.pool or began_with == [] or not (alike and self.reads_context):
+            return table, self
+        keys = table.cells[[table.column(name) for name in alike]]
+        if began_with is None and keys.n_unique() > MOST_POOLED_UNASKED:
+            return replace(table, notes=[*table.notes, NOT_POOLED]), self
+        return table, replace(self, pool=alike)
 
     @property
     def has_intervals(self) -> bool:
