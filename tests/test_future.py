@@ -242,3 +242,17 @@ def test_the_intervals_of_neuralforecast_s_quantile_losses_are_used():
         for name in ("N", "N-median")
     )
     assert_frame_equal(median, plain)
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_the_future_keeps_to_the_clock_that_its_times_are_written_in(awaited):
+    hours, rng = 3 * np.arange(120), np.random.default_rng(0)
+    times = [f"{np.datetime64('2024-01-01T00:00') + 60 * hour}+09:00" for hour in hours]
+    y, a, b = rng.normal(10, size=(3, len(hours)))
+    table = pl.DataFrame({"t": times, "y": y + 3 * (hours % 24 < 8), "a": a, "b": b})
+    past, future = table.head(-1), table.tail(1).drop("y")
+    if awaited:
+        past = pl.concat([past, future], how="diagonal")
+        future = future.with_columns(pl.col("t").str.replace("T", " "))
+    found = hannan.combine(past, "y", time="t").predict(future)["forecast"].item()
+    assert found == pytest.approx(hannan.combine(table, "y", time="t").forecast[-1], rel=1e-9)

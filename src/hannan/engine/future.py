@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -31,7 +32,7 @@ from hannan.tables.layouts.hub.reading import REPORTED, TARGET
 from hannan.tables.layouts.long import widen
 from hannan.tables.shuffle import partition_of
 from hannan.tables.table import ROW, is_text
-from hannan.tables.times import NEVER
+from hannan.tables.times import NEVER, read_times
 from hannan.tasks.batch import Batch
 from hannan.tasks.intervals import interval_columns
 from hannan.tasks.sums import names_in
@@ -216,9 +217,7 @@ def as_read(request: ExpertRequest, inputs: Inputs) -> tuple[ExpertRequest, Role
     assert inputs.table and inputs.panel
     request, roles, columns = request.settled(inputs)
     cells = pl.DataFrame([*inputs.panel.keys, *columns])
-    if roles.round:  # only the text has each row's offset from UTC
-        cells = cells.with_columns(inputs.table.cells[str(roles.time)])
-    return request, roles, cells
+    return request, roles, cells.with_columns(inputs.panel.written_times(inputs.table))
 
 
 def _appended(past: pl.DataFrame, future: pl.DataFrame, roles: Roles, table: Table) -> pl.DataFrame:
@@ -233,12 +232,20 @@ def _appended(past: pl.DataFrame, future: pl.DataFrame, roles: Roles, table: Tab
     if not (roles.time and roles.target):
         return cells
     keys = {roles.time, *roles.time_parts, *roles.by, *roles.id, *filter(None, [roles.quantile])}
-    is_replaced = ~cells.select(pl.struct(keys).is_last_distinct()).to_series()
-    for known in cells.filter(is_replaced & cells[roles.target].is_not_null()).head(1).to_dicts():
+    read = _with_times_read(cells, roles.time, table)
+    is_replaced = ~read.select(pl.struct(keys).is_last_distinct()).to_series()
+    for known in read.filter(is_replaced & read[roles.target].is_not_null()).head(1).to_dicts():
         same = pl.all_horizontal(pl.col(key).eq_missing(known[key]) for key in keys)
         problem = "this is no row to come: the run's table has its outcome"
-        table.refuse(cells[len(past) :].select(same).to_series().to_numpy(), roles.time, problem)
+        table.refuse(read[len(past) :].select(same).to_series().to_numpy(), roles.time, problem)
     return cells.filter(~is_replaced)
+
+
+def _with_times_read(cells: pl.DataFrame, time: str, like: Table) -> pl.DataFrame:
+    """The past and the future may spell one time in two ways. A bad one is refused later."""
+    with suppress(InputError):
+        return cells.with_columns(read_times(Table(cells, like.source, like.notation, str), [time]))
+    return cells
 
 
 def _kind(column: pl.Series) -> str:

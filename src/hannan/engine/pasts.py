@@ -61,8 +61,9 @@ def slim(inputs: Inputs) -> Inputs:
     table, panel = inputs.table, inputs.panel
     if table is None or panel is None:
         return inputs
-    used = {*panel.experts, *panel.keys.columns} - {panel.roles.round and panel.time_column}
+    used = {*panel.experts, *panel.keys.columns}
     others = [column for column in table.cells if column.name not in used]
+    others += panel.written_times(table)
     cells = pl.DataFrame([*others, pl.repeat(None, len(table), eager=True).alias(ROW)])
     place = Places(np.zeros(1, int), [""], 0)
     kept = Table(cells, table.source, table.notation, place, table.separator, (), as_it_is)

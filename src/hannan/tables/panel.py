@@ -18,7 +18,7 @@ from hannan.tables.look_ahead import PlannedRun
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.row_order import check_row_order, refuse_falling
 from hannan.tables.screening import refuse_non_forecasts
-from hannan.tables.table import Table, listed
+from hannan.tables.table import Table, is_text, listed
 from hannan.tables.timeline import Timeline, read_timeline
 
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
@@ -46,6 +46,12 @@ class Panel:
     skipped: dict[str, str]  # columns without a role that are not experts, and why
     horizon: Ints | None = None  # as the column `roles.horizon` counts it
     reach: Reach | None = None  # how those horizons were read
+
+    def written_times(self, table: Table) -> list[pl.Series]:
+        """The time as text, if it must be read again so: only that has each row's own offset."""
+        if not (self.roles.round or "zoned" in self.clock):
+            return []
+        return [cells for cells in table.cells if cells.name == self.time_column and is_text(cells)]
 
 
 def read_panel(

@@ -25,7 +25,7 @@ from hannan.state.job import Job
 from hannan.tables.formats.parquet import Parquet, Places, open_parquet
 from hannan.tables.layouts.hub.config import is_hub
 from hannan.tables.notation import Notation
-from hannan.tables.table import as_it_is, is_text
+from hannan.tables.table import as_it_is
 from hannan.tasks.task import Task
 from hannan.tasks.weighing import Weighing
 
@@ -230,10 +230,7 @@ def _from_memory(inputs: Inputs, sample: Sample, request: Request) -> Source:
     reading = Reading(table.source, table.notation, Places(np.zeros(1, int), [""], 0), request)
     reading, columns = reading.settled(inputs)
     reading = replace(reading, request=reading.request.with_labels([]), hints=[], undecided=[])
-    cells = pl.DataFrame(columns)
-    needs_text = panel.roles.round or "zoned" in panel.clock
-    if needs_text and is_text(times := table.cells[str(panel.time_column)]):
-        cells = cells.with_columns(times)  # only the text has each row's offset from UTC
+    cells = pl.DataFrame(columns).with_columns(panel.written_times(table))
     bounds = _even_bounds(len(cells), cells.width)
     slices = [cells[start:stop] for start, stop in pairwise(bounds)]
     series = inputs.batch.series_count
