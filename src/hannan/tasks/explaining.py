@@ -10,14 +10,11 @@ from hannan.learners.base import Reasons
 from hannan.losses.forecast import admit_forecasts
 from hannan.protocol.driver import Detail
 from hannan.protocol.schedule import Timing
-from hannan.regret.scored import row_losses
 from hannan.tasks.batch import NO_ROWS, Batch
 from hannan.tasks.combine import Combine
 from hannan.tasks.context import Context
 from hannan.tasks.learners import Learners
 from hannan.tasks.pmf import CombinePmf
-from hannan.tasks.prior import prior_weights
-from hannan.tasks.scoring import Scoring
 from hannan.tasks.task import Earlier, Wanted
 
 
@@ -72,12 +69,9 @@ def remake(
     if isinstance(task, CombinePmf):
         return _remake_class(task, learners, earlier, row)
     batch, size = learners.batch, task.method.cache_size
-    prior, rows = prior_weights(task.prior, batch.names), admit_forecasts(task.loss, batch.inputs)
-    levels = [None] if batch.levels is None else np.unique(batch.levels)
-    known = batch.context.values if batch.context and batch.context.rooms else NO_ROWS
+    rows, known = admit_forecasts(task.loss, batch.inputs), batch.context_rows
     detail = Detail(NO_ROWS, earlier.caches[:, :size].copy(), earlier.predictions, known)
-    fresh = [task.method.forecaster(prior, level) for level in levels]
-    model = learners.before(row, fresh, rows, size, detail)
+    model = learners.before(row, task.forecasters(batch), rows, size, detail)
 
     cache, weights = np.zeros(size), np.zeros(len(batch.names))
     if len(known):
@@ -106,36 +100,17 @@ def recent_record(task: Combine, batch: Batch, forecasts: Floats, row: int, most
     series = np.arange(batch.series_count) == batch.series[row]
     mine = series[batch.series]
     own, forecasts = excerpt(batch, series, mine), forecasts[mine]
-    order = own.schedule.order if len(own.schedule.order) else np.arange(len(own))
-    step = np.flatnonzero(order == mine[:row].sum())[0]
-    scored = ~np.isnan(own.scored_outcomes + forecasts)
-    if isinstance(task, CombinePmf):  # the classes that did not happen may be left empty
-        scored = task.outcomes(own).any(scored)
-    known = (own.due <= step) & scored[order]
+    step = np.flatnonzero(own.order == mine[:row].sum())[0]
+    known = (own.due <= step) & task.is_scored(own, forecasts)[own.order]
     rounds = np.unique(own.rounds[known])[-most:]
     rows = np.zeros(len(own), dtype=bool)
-    rows[order] = known & np.isin(own.rounds, rounds)
+    rows[own.order] = known & np.isin(own.rounds, rounds)
 
     if not rows.any():
         losses = errors = np.empty((0, len(batch.names) + 1))
     else:
         recent = excerpt(own, np.ones(1, dtype=bool), rows)
-        losses, errors = _scores(task, recent, forecasts[rows], batch, row)
+        losses, errors = task.losses_and_errors(recent, forecasts[rows], batch, row)
     present = ~np.isnan(errors)
     totals = (each.sum(axis=0, where=present) for each in (losses, errors))
     return Record(len(rounds), present.sum(axis=0), *totals)
-
-
-def _scores(
-    task: Combine, recent: Batch, forecasts: Floats, batch: Batch, row: int
-) -> tuple[Floats, Floats]:
-    """Losses and errors by outcome. With classes, the errors are those for the row's own class."""
-    happened = np.nan_to_num(recent.scored_outcomes)[:, None]
-    if isinstance(task, CombinePmf) and batch.classes and recent.classes:
-        outcomes, is_same = task.outcomes(recent), recent.classes.codes == batch.classes.codes[row]
-        said = np.column_stack([outcomes.experts, forecasts])
-        return outcomes.losses(said), outcomes.summed(is_same[:, None] * (said - happened))
-    said = np.column_stack([admit_forecasts(task.loss, recent.inputs), forecasts])
-    loss = task.loss if recent.levels is None else task.loss._replace(level=recent.levels[0])
-    plain = Batch(recent.names, recent.inputs, recent.outcomes, Timing())
-    return row_losses(Scoring(loss, plain).scored(forecasts), said), said - happened

@@ -18,7 +18,7 @@ from hannan.protocol.spans import Span, spans
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.calibration import quantile_records
 from hannan.regret.findings import Findings
-from hannan.regret.forecasts import compare, expert_records
+from hannan.regret.forecasts import expert_comparators, expert_records
 from hannan.regret.sampling import sample_series
 from hannan.regret.scored import Scored, has_median, select_scored, tally
 from hannan.tasks.batch import Batch
@@ -53,37 +53,34 @@ class Scoring:
         levels: Any = self.levels[span.series].copy()
         losses = stack([self.loss], np.zeros(len(levels), int))._replace(level=levels)
         data = self._experts, batch.scored_outcomes, forecasts
-        return select_scored(losses, batch.schedule, span, (batch.rounds, batch.due), *data)
+        return select_scored(losses, batch.schedule, span, batch.rounds, batch.due, *data)
 
     def findings(
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None = None
     ) -> Findings:
-        found = self._of_all_series(forecasts, asked, claiming)
-        if found.audit.scored_rows and has_median(self.loss):
-            found = replace(found, rivalry=self._rivalry(forecasts))
+        found = self._with_rivalry(self._of_all_series(forecasts, asked, claiming), forecasts)
         if not self.batch.target_rows:
             return found
         # Losses in different units add up to no score, so each target has its own audit too.
-        audits = {
+        targets = {
             name: self._of_one_target(np.where(rows, forecasts, np.nan), asked)
             for name, rows in self.batch.target_rows.items()
         }
-        targets = {name: own for name, own in audits.items() if own.scored_rows}
-        audit = replace(found.audit, weighted_interval_score=None, targets=targets)
-        return replace(found, audit=audit)
+        audit = replace(found.audit, weighted_interval_score=None)
+        return replace(found, audit=audit, targets=targets)
 
-    def _of_one_target(self, forecasts: Floats, asked: Questions) -> Audit:
+    def _of_one_target(self, forecasts: Floats, asked: Questions) -> Findings:
         audit = self._of_all_series(forecasts, asked, None).audit
-        if not audit.scored_rows:
-            return audit
-        best = audit.comparators["best_expert"].expert
-        return replace(audit, verdict=self._rivalry(forecasts).conclude(best))
+        return self._with_rivalry(Findings(audit), forecasts)
 
-    def _rivalry(self, forecasts: Floats) -> Rivalry:
+    def _with_rivalry(self, found: Findings, forecasts: Floats) -> Findings:
+        if not (found.audit.scored_rows and has_median(self.loss)):
+            return found
         others = np.column_stack([self._plain, forecasts])
         run = len(self.batch.names) + 2
         contest = Contest(self.batch, self.loss, self._experts, others, references=[run])
-        return Rivalry(self.batch.names, contest.sheet(contest.steps(~np.isnan(forecasts))))
+        sheet = contest.sheet(contest.steps(~np.isnan(forecasts)))
+        return replace(found, rivalry=Rivalry(self.batch.names, sheet))
 
     def _of_all_series(
         self, forecasts: Floats, asked: Questions, claiming: Claiming | None
@@ -108,7 +105,7 @@ class Scoring:
         audit = Audit(
             loss=loss,
             scored_rows=count,
-            comparators=compare(scored, totals, batch.names, asked, self._medians),
+            comparators=expert_comparators(scored, totals, batch.names, asked, self._medians),
             guarantee=Guarantee("none claimed"),
             experts=expert_records(totals, batch.names),
             quantiles=quantile_records(scored, totals.run) if quantiles else None,
