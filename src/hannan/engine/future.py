@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -31,7 +32,7 @@ from hannan.tables.layouts.hub.reading import REPORTED, TARGET
 from hannan.tables.layouts.long import widen
 from hannan.tables.shuffle import partition_of
 from hannan.tables.table import ROW, is_text
-from hannan.tables.times import NEVER
+from hannan.tables.times import NEVER, read_times
 from hannan.tasks.batch import Batch
 from hannan.tasks.intervals import interval_columns
 from hannan.tasks.sums import names_in
@@ -112,13 +113,14 @@ class PastTable(Past):
             given = replace(given, source="the future")
         table, roles = self._completed(given)
         keys = self._read_alone(table, roles).panel.keys  # type: ignore[union-attr]
-        places, frames = self._places(keys, roles), list[pl.DataFrame]()
+        apart = [keys[name] for name in self.request.partition_keys(roles)]
+        places, frames = partition_of(apart, len(keys), self.partitions), list[pl.DataFrame]()
         for partition in np.unique(places):
             rows = np.flatnonzero(places == partition)
             some = table if len(rows) == len(table) else table.take(rows)
             results = self.forecast(int(partition), some, roles, weighed)
             own = list(results.task.columns(weighed=False))
-            weights = [*results.experts, *["offset"] * results.has_offset] * weighed
+            weights = results.weight_columns if weighed else []
             frame = results.content(Layout([*own, *weights]), Path()).tail(len(rows))
             frames.append(frame.with_columns(pl.Series(ROW, rows)))
         found = pl.concat(frames, how="diagonal").sort(ROW).drop(ROW)
@@ -166,11 +168,6 @@ class PastTable(Past):
         with inputs.naming_cells():
             inputs.task.check(inputs.batch)
         return inputs
-
-    def _places(self, keys: pl.DataFrame, roles: Roles) -> Ints:
-        shared = set(map(loose_name, [*self.request.tied, roles.horizon]))
-        apart = [keys[name] for name in roles.by if loose_name(name) not in shared]
-        return partition_of(apart, len(keys), self.partitions)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -220,9 +217,7 @@ def as_read(request: ExpertRequest, inputs: Inputs) -> tuple[ExpertRequest, Role
     assert inputs.table and inputs.panel
     request, roles, columns = request.settled(inputs)
     cells = pl.DataFrame([*inputs.panel.keys, *columns])
-    if roles.round:  # only the text has each row's offset from UTC
-        cells = cells.with_columns(inputs.table.cells[str(roles.time)])
-    return request, roles, cells
+    return request, roles, cells.with_columns(inputs.panel.written_times(inputs.table))
 
 
 def _appended(past: pl.DataFrame, future: pl.DataFrame, roles: Roles, table: Table) -> pl.DataFrame:
@@ -237,12 +232,20 @@ def _appended(past: pl.DataFrame, future: pl.DataFrame, roles: Roles, table: Tab
     if not (roles.time and roles.target):
         return cells
     keys = {roles.time, *roles.time_parts, *roles.by, *roles.id, *filter(None, [roles.quantile])}
-    is_replaced = ~cells.select(pl.struct(keys).is_last_distinct()).to_series()
-    for known in cells.filter(is_replaced & cells[roles.target].is_not_null()).head(1).to_dicts():
+    read = _with_times_read(cells, roles.time, table)
+    is_replaced = ~read.select(pl.struct(keys).is_last_distinct()).to_series()
+    for known in read.filter(is_replaced & read[roles.target].is_not_null()).head(1).to_dicts():
         same = pl.all_horizontal(pl.col(key).eq_missing(known[key]) for key in keys)
         problem = "this is no row to come: the run's table has its outcome"
-        table.refuse(cells[len(past) :].select(same).to_series().to_numpy(), roles.time, problem)
+        table.refuse(read[len(past) :].select(same).to_series().to_numpy(), roles.time, problem)
     return cells.filter(~is_replaced)
+
+
+def _with_times_read(cells: pl.DataFrame, time: str, like: Table) -> pl.DataFrame:
+    """The past and the future may spell one time in two ways. A bad one is refused later."""
+    with suppress(InputError):
+        return cells.with_columns(read_times(Table(cells, like.source, like.notation, str), [time]))
+    return cells
 
 
 def _kind(column: pl.Series) -> str:

@@ -8,8 +8,10 @@ import polars as pl
 
 from hannan.arrays import Ints
 from hannan.errors import InputError
+from hannan.tables.codes import codes_of
 from hannan.tables.experts import read_experts
-from hannan.tables.keys import number_keys, read_key
+from hannan.tables.keys import read_key
+from hannan.tables.moments import amounts_of
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.table import Table, listed
 from hannan.tables.times import on_finer_scale, on_one_scale, read_times
@@ -45,7 +47,7 @@ def with_experts(
     if roles.time is None:  # the past is in row order, whatever dates these rows have
         settled = replace(settled, time=None, time_parts=())
     candidates = [name for name in free if name in own or name not in barred]
-    experts = read_experts(table, (), candidates, False, own)[0]
+    experts = read_experts(table, None, candidates, False, own)[0]
     return replace(settled, experts=experts)
 
 
@@ -66,7 +68,7 @@ def _cutoffs(table: Table, roles: Roles, moments: Ints, clock: str) -> pl.Series
     else:
         raise InputError(f"{table.source}: {column!r} holds {own_clock}, but the past has {clock}")
     keys = [read_key(table, table.column(name)) for name in roles.by if name != roles.horizon]
-    series = number_keys(keys)[0] if keys else np.zeros(len(table), np.int64)
+    series = codes_of(keys, len(table))
     firsts = pl.DataFrame({"series": series, "tick": ticks}).select(pl.min("tick").over("series"))
     moments = np.unique(moments)
     before = moments.searchsorted(firsts["tick"].to_numpy()) - 1
@@ -77,7 +79,7 @@ def _cutoffs(table: Table, roles: Roles, moments: Ints, clock: str) -> pl.Series
 def _as_times(ticks: Ints, clock: str, like: pl.DataType) -> pl.Series:
     """The inverse of `on_one_scale`."""
     if clock == "numbers":
-        return pl.Series(np.sign(ticks) * np.abs(ticks).view(float))
+        return pl.Series(amounts_of(ticks, clock))
     if "dates" not in clock:
         return pl.Series(ticks).cast(pl.Duration("us") if clock == "durations" else pl.Int64)
     zone = like.time_zone if isinstance(like, pl.Datetime) else None

@@ -11,6 +11,7 @@ import polars as pl
 from hannan.arrays import Flags, Floats, Ints
 from hannan.errors import InputError
 from hannan.protocol.schedule import Timing, due_steps, plan
+from hannan.tables.codes import codes_of
 from hannan.tables.hints import names_a_horizon, unit_of
 from hannan.tables.horizons import (
     find_reach,
@@ -22,7 +23,7 @@ from hannan.tables.horizons import (
 from hannan.tables.roles import Roles
 from hannan.tables.second_dates import read_second_date
 from hannan.tables.table import Table
-from hannan.tables.timeline import Timeline, apart_from, codes_of
+from hannan.tables.timeline import Timeline, apart_from
 from hannan.tables.times import NEVER, holds_dates, holds_numbered_dates, on_one_scale
 
 _ROWS_AT_A_GLANCE = 10_000
@@ -133,7 +134,7 @@ class PlannedRun:
         return False
 
     def _learned_before(self, dates: Ints) -> Flags:
-        order, due = self._turns
+        order, due = self._steps
         assert self.timing.time is not None
         first_use = np.empty_like(order)
         first_use[order] = np.append(self.timing.time[order], NEVER)[due]
@@ -143,7 +144,7 @@ class PlannedRun:
 
     def _knows_after(self, made: Ints, dates: Ints) -> Flags:
         """Whether a row's forecast uses the outcome of a row that is dated after `made`."""
-        order, due = self._turns
+        order, due = self._steps
         latest = np.full(len(order) + 1, -1)
         np.maximum.at(latest, due, np.arange(len(order)))
         latest = np.maximum.accumulate(latest)[:-1]
@@ -156,8 +157,8 @@ class PlannedRun:
         return np.isin(np.arange(len(order)), order[knows])
 
     @cached_property
-    def _turns(self) -> tuple[Ints, Ints]:
-        """The row of each turn, and the first turn that learns from it."""
+    def _steps(self) -> tuple[Ints, Ints]:
+        """The row of each step, and the first step that learns from it."""
         schedule = plan(len(self.table), self.timing)
         due = due_steps(schedule)
         if self.outcomes is not None:
