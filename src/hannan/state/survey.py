@@ -66,7 +66,7 @@ class Survey:
                 seen = moment_of(times.max(), state.clock)
                 self.last_seen[name] = max(seen, self.last_seen.get(name, seen))
 
-        start = journal.window_start(state.present, state.pools, job.window)[journal.series]
+        start = journal.window_start(state.present, state.ties, job.window)[journal.series]
         recent = (journal.time >= start) & journal.is_issued & journal.has_outcome
         recent &= journal.has_inputs  # format 1 did not keep those of a learned row
         record = lifetime_record(task, state)
