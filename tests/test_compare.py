@@ -85,6 +85,12 @@ def test_coverage_is_utilsforecasts_for_experts_and_the_runs_own_for_a_rule():
     assert distances.is_sorted()
 
 
+def test_a_model_named_for_its_median_has_the_intervals_of_its_plain_name():
+    frame, asked = backtest()[0], {"rule": [], "metric": "coverage", "interval": 0.8}
+    found = hannan.compare(frame.rename({"b": "b-median"}), **asked)
+    assert column(found)["b-median"] == column(hannan.compare(frame, **asked))["b"]
+
+
 def test_wis_and_coverage_of_quantiles_equal_scoringrules():
     rng, levels = np.random.default_rng(1), np.array([0.05, 0.25, 0.5, 0.75, 0.95])
     y, q = rng.normal(size=50), np.sort(rng.normal(size=(2, 50, 5)))
@@ -281,6 +287,15 @@ def test_a_rule_scores_as_its_own_run_and_combine_leads_with_the_same_figures():
     experts = found.to_frame().filter(kind="expert")
     assert verdict.against["best_expert"].expert == experts["name"][0]
     assert "weighs the 6 series alike" in run.summary()
+
+
+@pytest.mark.parametrize("parts", [None, 2])
+def test_each_rule_has_the_context_and_the_pool_that_it_has_in_combine(parts):
+    frame, rules = backtest(series=3, cutoffs=20)[0], ["auto", "mlpoly"]
+    scores = column(hannan.compare(frame, rule=rules, metric="mae", parts=parts))
+    for rule in rules:
+        errors = hannan.combine(frame, rule=rule).forecast - frame["y"]
+        assert scores[rule] == pytest.approx(errors.abs().mean(), rel=1e-9)
 
 
 def test_perfect_equal_and_empty_models():

@@ -90,7 +90,7 @@ class CombineRun(ExpertRun):
         return {self._results.output: self} | others
 
     def _weights_layout(self) -> Layout:
-        return Layout([*self._results.experts, *["offset"] * self._results.has_offset], keys=True)
+        return Layout(self._results.weight_columns, keys=True)
 
     def _interval_end(self, name: str) -> Any:
         ends = self._results.task.columns(weighed=False)[1:]
@@ -102,7 +102,7 @@ class CombineRun(ExpertRun):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Request(ExpertRequest):
+class CombineRequest(ExpertRequest):
     rule: Rule
     rule_name: str
     gradient: bool
@@ -178,7 +178,7 @@ def combine(
         return CombineRun(execute(of_classes, data, options))
     if order or str(rule).lower() == "bayes" or str(loss).lower() in ("brier", "rps"):
         raise InputError("--order, the rule bayes, and brier and rps loss go with --pmf")
-    request = _Request(
+    request = CombineRequest(
         target=target,
         delay=delay,
         pool=pooled,

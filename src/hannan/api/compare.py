@@ -18,6 +18,7 @@ from hannan.engine.request import ExpertRequest
 from hannan.errors import InputError, require, require_count
 from hannan.inference.metrics import Metric, find_metric, usual_metric
 from hannan.inference.ranking import Ranking
+from hannan.learners.base import ContextRule
 from hannan.losses.forecast import ForecastLoss
 from hannan.regret.audit import Questions, as_plain_data
 from hannan.report import comparison
@@ -153,20 +154,21 @@ def compare(
     if pooled := as_names(pool):
         options["by"] = [*as_names(options.get("by")), *pooled]
     rules = [rule] if isinstance(rule, str | Rule) else rule or ()
-    notation: Any = {name: options.get(name) for name in ("missing", "date_order", "decimal")}
+    reading = for_reading(options)
     request = _Request(
         target=target,
         delay=delay,
         pool=pooled,
-        options=for_reading(options),
+        options=reading,
         loss=loss,
         quantile=quantile,
         # The median is compared in any case.
         rules={str(each): find_rule(each) for each in rules if each != "median"},
+        pools_every_rule=bool(pooled),
         baseline=None if baseline is None else str(baseline),
         metric=chosen,
         per=list(dict.fromkeys(as_names(per))),
-        history=None if history is None else open_table(history, notation),
+        history=None if history is None else open_table(history, reading | {"sheet": None}),
         season=season,
         interval=interval,
     )
@@ -179,12 +181,14 @@ def compare(
             f"no series has a scale for {ranking.metric}, which needs outcomes that differ from "
             f"those {season} before; give a --history of these series, or use --metric mae"
         )
-    return Comparison(ranking, results.overview, _as_pandas if _is_pandas(data) else as_it_is)
+    like_input = _as_pandas if hasattr(type(data), "iloc") else as_it_is
+    return Comparison(ranking, results.overview, like_input)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Request(ExpertRequest):
     rules: dict[str, Rule]
+    pools_every_rule: bool  # a pool that only the layout offers is for rules that read context
     baseline: str | None
     metric: Metric | None
     per: Sequence[str]
@@ -200,12 +204,19 @@ class _Request(ExpertRequest):
     def has_intervals(self) -> bool:
         return self.interval is not None
 
+    @property
+    def reads_context(self) -> bool:
+        return any(isinstance(rule, ContextRule) for rule in self.rules.values())
+
     def task(self, loss: ForecastLoss, batch: Batch) -> Compare:
+        def method(rule: Rule) -> Method:
+            if isinstance(rule, ContextRule) and batch.context:
+                return Method(rule, loss, True, bool(self.pool), batch.context.rooms)
+            return Method(rule, loss, True, self.pools_every_rule)
+
         tracked = (self.interval,) if self.interval and batch.levels is None else ()
         rules = [
-            Combine(
-                rule_name=name, method=Method(rule, loss, True, bool(self.pool)), intervals=tracked
-            )
+            Combine(rule_name=name, method=method(rule), intervals=tracked)
             for name, rule in self.rules.items()
         ]
         metric = self.metric
@@ -261,9 +272,8 @@ class _Request(ExpertRequest):
         if self.interval is None or panel.levels is not None:
             return None
         ends = np.full((2, *panel.forecasts.shape), np.nan)
-        for names, level in stated_intervals(table, panel).items():
+        for expert, names, level in stated_intervals(table, panel):
             if np.isclose(level, self.interval):
-                expert = panel.experts.index(names[0].rpartition("-lo-")[0])
                 ends[:, :, expert] = table.numbers(names).T
         return ends
 
@@ -272,10 +282,6 @@ def _needs_medians(metric: Metric | None, overview: Overview) -> str:
     if metric and overview.quantiles and 0.5 not in overview.quantiles:
         return f" Among quantiles, {metric.name} scores the level 0.5."
     return ""
-
-
-def _is_pandas(data: Any) -> bool:
-    return hasattr(type(data), "iloc")
 
 
 def _as_pandas(frame: pl.DataFrame) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from hannan.arrays import Floats, Ints
+from hannan.engine.inputs import require_unchanged
 from hannan.errors import InputError
 from hannan.learners.base import Reasons
 from hannan.names import loose_name
@@ -109,9 +110,8 @@ class Explainer(NamedTuple):
         remade = self._remake(
             Learners(excerpt(batch, series, rows)), Earlier(), int(rows[:row].sum())
         )
-        both = remade.prediction, self.outputs.predictions[row]
-        if self.panel is None and not np.isclose(*both, rtol=1e-7, atol=0, equal_nan=True):
-            raise InputError("the data has been changed since this run; run it again")
+        if self.panel is None:
+            require_unchanged(remade.prediction, self.outputs.predictions[row])
         return remade, recent_record(self.task, batch, self.outputs.forecasts, row, rounds)
 
     def _from_state(self, row: int, rounds: int) -> tuple[Remade, Record]:
@@ -131,11 +131,8 @@ class Explainer(NamedTuple):
         series = pool_around(batch, place)
         rows = series[batch.series] & (checkpoint.stages != DONE)
         start = checkpoint.of_rows(rows).of_series(series, state.pools)
-        earlier = Earlier(np.full(rows.sum(), np.inf), np.zeros((rows.sum(), self.task.sizes[1])))
-        waiting = start.stages == WAITING
-        earlier.predictions[waiting], earlier.caches[waiting], _ = start.waiting
         learners = Learners(excerpt(batch, series, rows), start.learned)
-        return self._remake(learners, earlier, rows[:place].sum()), record
+        return self._remake(learners, start.earlier(), rows[:place].sum()), record
 
     def _remake(self, learners: Learners, earlier: Earlier, row: int) -> Remade:
         context = sorted(self.panel.roles.context, key=loose_name) if self.panel else []

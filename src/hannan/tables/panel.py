@@ -18,7 +18,7 @@ from hannan.tables.look_ahead import PlannedRun
 from hannan.tables.roles import Roles, settle_roles
 from hannan.tables.row_order import check_row_order, refuse_falling
 from hannan.tables.screening import refuse_non_forecasts
-from hannan.tables.table import Table, listed
+from hannan.tables.table import Table, is_text, listed
 from hannan.tables.timeline import Timeline, read_timeline
 
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean"}
@@ -47,6 +47,12 @@ class Panel:
     horizon: Ints | None = None  # as the column `roles.horizon` counts it
     reach: Reach | None = None  # how those horizons were read
 
+    def written_times(self, table: Table) -> list[pl.Series]:
+        """The time as text, if it must be read again so: only that has each row's own offset."""
+        if not (self.roles.round or "zoned" in self.clock):
+            return []
+        return [cells for cells in table.cells if cells.name == self.time_column and is_text(cells)]
+
 
 def read_panel(
     table: Table,
@@ -63,13 +69,14 @@ def read_panel(
     `level` is the one quantile that is scored, if any. `known` experts are not judged again. A task
     that `learns` nothing cannot look ahead.
     """
-    known = set(known)
+    known, are_named = set(known), bool(roles.experts)
     roles, free = settle_roles(table, roles, known=known)
     if roles.horizon and delay:
         raise InputError("give either --horizon or --delay, not both")
     outcomes = None if roles.target is None else table.numbers([roles.target])[:, 0]
-    experts, forecasts, skipped = read_experts(table, roles.experts, free, outcomes_alone, known)
-    guessed = [] if roles.experts else [name for name in experts if name not in known]
+    chosen = roles.experts if are_named else None
+    experts, forecasts, skipped = read_experts(table, chosen, free, outcomes_alone, known)
+    guessed = [] if are_named else [name for name in experts if name not in known]
     refuse_total_row(table, [*skipped])
 
     by = [read_key(table, name) for name in roles.by if name != roles.known_at]

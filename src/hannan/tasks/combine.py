@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from hannan.arrays import blocks
+from hannan.arrays import Flags, Floats, blocks
 from hannan.learners import conformal
+from hannan.losses.forecast import admit_forecasts
 from hannan.protocol.driver import Detail
+from hannan.protocol.schedule import Timing
 from hannan.regret.audit import Questions
-from hannan.regret.calibration import interval_records, interval_terms
+from hannan.regret.calibration import intervals_on
 from hannan.regret.findings import Findings
+from hannan.regret.scored import row_losses
 from hannan.tasks.batch import Batch, Outputs
 from hannan.tasks.intervals import interval_columns, tracker_for, tracker_rows
 from hannan.tasks.learners import Learned, Learners
+from hannan.tasks.scoring import Scoring
 from hannan.tasks.task import Earlier, Wanted
 from hannan.tasks.weighing import Weighing
 
@@ -41,20 +45,18 @@ class Combine(Weighing):
     def predict(self, learners: Learners, earlier: Earlier, wanted: Wanted) -> Outputs:
         if not self.intervals:
             return self.point_forecasts(learners, earlier, wanted)
-        batch, resumes, ends = learners.batch, len(earlier.predictions) > 0, 2 * len(self.intervals)
-        tracker, size = (
-            tracker_for(self.intervals, self.loss, batch),
-            conformal.cache_size(self.intervals),
-        )
-        own, noted = (part.copy() for part in np.hsplit(earlier.caches, [self.forecast_cache_size]))
-        noted = noted if resumes else np.empty((len(batch), ends))
+        batch, ends = learners.batch, 2 * len(self.intervals)
+        tracker = tracker_for(self.intervals, self.loss, batch)
+        own, tracked = earlier.caches_cut_at(self.forecast_cache_size)
+        tracked = tracked if earlier.resumes else np.empty((len(batch), ends))
         outputs = self.point_forecasts(learners, earlier._replace(caches=own), wanted)
         rows = tracker_rows(outputs.forecasts, self.loss, batch)
         said = np.where(np.isinf(earlier.predictions), np.inf, rows[: len(earlier.predictions), 0])
-        detail = Detail(caches=noted, earlier=said)
+        size, detail = conformal.cache_size(self.intervals), Detail(caches=tracked, earlier=said)
         learners.quietly().run([tracker], rows, size, detail, "intervals")
-        caches = np.hstack([outputs.caches, noted]) if resumes else outputs.caches
-        return outputs._replace(issued=np.hstack([outputs.issued, noted[:, :ends]]), caches=caches)
+        caches = np.hstack([outputs.caches, tracked]) if earlier.resumes else outputs.caches
+        issued = np.hstack([outputs.issued, tracked[:, :ends]])
+        return outputs._replace(issued=issued, caches=caches)
 
     def untaught(self, learners: Learners) -> Learned:
         if not self.intervals:
@@ -66,9 +68,9 @@ class Combine(Weighing):
         found = super().findings(batch, outputs, asked)
         if not self.intervals:
             return found
-        scored = ~np.isnan(outputs.forecasts) & ~np.isnan(batch.scored_outcomes)
-        terms = interval_terms(outputs.issued[scored, 1:], batch.scored_outcomes[scored])
-        records = interval_records(self.intervals, int(scored.sum()), terms.sum(axis=2))
+        scored = self.is_scored(batch, outputs.forecasts)
+        ends, outcomes = outputs.issued[scored, 1:], batch.scored_outcomes[scored]
+        records = intervals_on(self.intervals, ends, outcomes)
         return replace(found, audit=replace(found.audit, intervals=records))
 
     def columns(self, weighed: bool) -> Sequence[str]:
@@ -89,3 +91,16 @@ class Combine(Weighing):
 
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects or batch.targets is not None
+
+    def is_scored(self, batch: Batch, forecasts: Floats) -> Flags:
+        return ~np.isnan(batch.scored_outcomes + forecasts)
+
+    def losses_and_errors(
+        self, recent: Batch, forecasts: Floats, batch: Batch, row: int
+    ) -> tuple[Floats, Floats]:
+        """The experts' and then the run's, on `recent` outcomes of the series of this `row`."""
+        said = np.column_stack([admit_forecasts(self.loss, recent.inputs), forecasts])
+        loss = self.loss if recent.levels is None else self.loss._replace(level=recent.levels[0])
+        plain = Batch(recent.names, recent.inputs, recent.outcomes, Timing())
+        losses = row_losses(Scoring(loss, plain).scored(forecasts), said)
+        return losses, said - recent.scored_outcomes[:, None]

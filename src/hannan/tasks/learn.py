@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hannan.arrays import Floats, refuse_huge
-from hannan.compiling import at, stack
+from hannan.compiling import Pinned, at, stack
 from hannan.errors import InputError, require_positive
 from hannan.learners.linear.descent import linear_descent
 from hannan.losses.forecast import LOG, NAMES, PINBALL, ForecastLoss
@@ -19,7 +19,7 @@ from hannan.protocol.driver import Detail, drive
 from hannan.protocol.schedule import Timing, plan
 from hannan.reductions.following import RECIPES, following, was_kept
 from hannan.reductions.row_weights import WithWeights
-from hannan.reductions.supervised import OnDense
+from hannan.reductions.supervised import OnDense, WithRows
 from hannan.regret.audit import Audit, Guarantee, Questions
 from hannan.regret.evidence import Replayed
 from hannan.regret.findings import Findings
@@ -133,7 +133,7 @@ class Learn(Resumable):
         batch, outputs = learners.batch, self.method.outputs
         chances = np.full((len(batch) * (outputs > 1), outputs), np.nan)
         caches = earlier.caches
-        if wanted.findings and not len(earlier.predictions):
+        if wanted.findings and not earlier.resumes:
             caches = np.empty((len(batch), self.member_count))
         detail = Detail(chances, caches, earlier.predictions)
         predictions = learners.run(
@@ -160,8 +160,7 @@ class Learn(Resumable):
     ) -> tuple[Learned, Floats]:
         _, labels, issued = self._scored(batch, outputs)
         rows = np.flatnonzero(~np.isnan(labels))
-        said = issued[rows] if issued.shape[1] > 1 else issued[rows, 0]
-        paid = issued_losses(self.loss, said, labels[rows])
+        paid = issued_losses(self.loss, issued[rows], labels[rows])
         more = [np.bincount(batch.series[rows], each, batch.series_count) for each in (None, paid)]
         record = self._empty_record(batch) | record
         longer = record | {"record/totals": record["record/totals"] + np.column_stack(more)}
@@ -279,8 +278,12 @@ def _reading(batch: Batch) -> Callable[[Any], Any]:
     """Let a bank of models read the batch's features, wherever they are."""
 
     def wrap(bank: Any) -> Any:
-        if batch.sparse is not None:
-            bank = WithFeatures(bank, *sparse_arrays(batch.sparse))
+        models = bank.models.model if batch.sparse is None else bank.models
+        pinned: Any = Pinned((bank.first, models))
+        if batch.sparse is None:
+            bank = WithRows(pinned)
+        else:
+            bank = WithFeatures(pinned, *sparse_arrays(batch.sparse))
         return bank if batch.row_weights is None else WithWeights(bank)
 
     return wrap

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.arrays import Floats, read_only
+from hannan.arrays import Flags, Floats, read_only
 from hannan.errors import InputError
 from hannan.inference.metrics import OF_PMFS
 from hannan.inference.verdict import Rivalry
@@ -15,8 +15,8 @@ from hannan.losses.forecast import ITSELF, ForecastLoss
 from hannan.losses.pmf import PMF_NAMES
 from hannan.protocol.driver import Detail
 from hannan.reductions.pmf.outcome import ISSUED, MEMBERS, WithClasses
-from hannan.regret.audit import Audit, Comparator, Questions
-from hannan.regret.claims import expert_claim, member_claim
+from hannan.regret.audit import Audit, Questions
+from hannan.regret.claims import expert_claim, member_claim, with_best_member
 from hannan.regret.evidence import Evidence, OnMembers, Replayed
 from hannan.regret.findings import Findings
 from hannan.regret.record import empty_record, with_counts, with_rows
@@ -64,17 +64,17 @@ class CombinePmf(Combine):
         batch, members = learners.batch, self.member_count
         if not batch.names:
             raise InputError("there is nothing to combine: there are no experts")
-        outcomes, resumes = self.outcomes(batch), len(earlier.predictions) > 0
+        outcomes = self.outcomes(batch)
         order, firsts = outcomes.order, outcomes.firsts
         sheet, said = np.zeros((MEMBERS + members, len(batch))), earlier.predictions
         caches = np.zeros((len(firsts), 2 * members))
-        if resumes:
+        if earlier.resumes:
             sheet[ISSUED], sheet[MEMBERS:] = said[order], earlier.caches[order, :members].T
             caches, said = earlier.caches[firsts], outcomes.summed(said)
         weights = np.zeros((len(firsts), len(batch.names) * wanted.weights))
         experts = read_only(outcomes.experts[order])
         replace(learners, batch=outcomes.batch).run(
-            self._forecasters(batch),
+            self.forecasters(batch),
             outcomes.batch.inputs,
             2 * members,
             Detail(weights, caches, said),
@@ -147,6 +147,20 @@ class CombinePmf(Combine):
     def has_offset(self, batch: Batch) -> bool:
         return self.method.rule.corrects
 
+    def is_scored(self, batch: Batch, forecasts: Floats) -> Flags:
+        """The classes that did not happen may be left empty."""
+        return self.outcomes(batch).any(super().is_scored(batch, forecasts))
+
+    def losses_and_errors(
+        self, recent: Batch, forecasts: Floats, batch: Batch, row: int
+    ) -> tuple[Floats, Floats]:
+        """The errors are those for the row's own class."""
+        assert batch.classes and recent.classes
+        outcomes, is_same = self.outcomes(recent), recent.classes.codes == batch.classes.codes[row]
+        said = np.column_stack([outcomes.experts, forecasts])
+        errors = said - np.nan_to_num(recent.scored_outcomes)[:, None]
+        return outcomes.losses(said), outcomes.summed(is_same[:, None] * errors)
+
     def _evidence(self, batch: Batch) -> Evidence | None:
         if self.member_count:
             return OnMembers(self.member_prior, with_median=False)
@@ -189,8 +203,7 @@ class CombinePmf(Combine):
             claim, least = member_claim(
                 self.member_prior, members.copy(), beside_mean, with_median=False
             )
-            comparators = audit.comparators | {"best_member": Comparator(least, audit.loss - least)}
-            return replace(found, audit=replace(audit, comparators=comparators), claim=claim)
+            return replace(found, audit=with_best_member(audit, least), claim=claim)
         if self.member_count or not isinstance(rule, ExpertRule):
             return found
         prior = prior_weights(self.prior, outcomes.batch.names)

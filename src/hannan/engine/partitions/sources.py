@@ -16,7 +16,7 @@ from hannan.engine.inputs import Inputs
 from hannan.engine.opening import as_names, notation_of
 from hannan.engine.partitions import memory_limits
 from hannan.engine.partitions.plan import with_rows
-from hannan.engine.partitions.reading import Reading, Survey, probe
+from hannan.engine.partitions.reading import Reading, SliceSurvey, probe
 from hannan.engine.partitions.workers import Dask, Threads, Workers
 from hannan.engine.request import MOST_POOLED_UNASKED, NOT_POOLED, Request
 from hannan.engine.visiting import Keeping
@@ -25,7 +25,7 @@ from hannan.state.job import Job
 from hannan.tables.formats.parquet import Parquet, Places, open_parquet
 from hannan.tables.layouts.hub.config import is_hub
 from hannan.tables.notation import Notation
-from hannan.tables.table import as_it_is, is_text
+from hannan.tables.table import as_it_is
 from hannan.tasks.task import Task
 from hannan.tasks.weighing import Weighing
 
@@ -156,12 +156,12 @@ def _probe(reading: Reading, job: Job | None, piece: Any, first: int = 0) -> tup
     return settled, _sample(inputs, job)._replace(pools_unasked=unasked)
 
 
-def _surveys(source: Source) -> list[Survey]:
+def _surveys(source: Source) -> list[SliceSurvey]:
     slices = [source.slices[j] for j in with_rows(source.bounds)]
     return list(source.readers.map(source.reading.survey, slices))
 
 
-def _series_in(surveys: Sequence[Survey]) -> int:
+def _series_in(surveys: Sequence[SliceSurvey]) -> int:
     return len(np.unique(np.concatenate([each.series for each in surveys])))
 
 
@@ -230,10 +230,7 @@ def _from_memory(inputs: Inputs, sample: Sample, request: Request) -> Source:
     reading = Reading(table.source, table.notation, Places(np.zeros(1, int), [""], 0), request)
     reading, columns = reading.settled(inputs)
     reading = replace(reading, request=reading.request.with_labels([]), hints=[], undecided=[])
-    cells = pl.DataFrame(columns)
-    needs_text = panel.roles.round or "zoned" in panel.clock
-    if needs_text and is_text(times := table.cells[str(panel.time_column)]):
-        cells = cells.with_columns(times)  # only the text has each row's offset from UTC
+    cells = pl.DataFrame(columns).with_columns(panel.written_times(table))
     bounds = _even_bounds(len(cells), cells.width)
     slices = [cells[start:stop] for start, stop in pairwise(bounds)]
     series = inputs.batch.series_count

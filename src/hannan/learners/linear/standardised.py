@@ -35,24 +35,30 @@ class Standardised(NamedTuple):
         """The frame's row. `summary` stands for the features that there is no room for."""
         values = self.values[: self.places_in(frame)]
         for p in range(len(values)):
-            gap = (frame.packed[p] if p else summary) - self.means[p]
-            scaled = gap / math.sqrt(self.variances[p]) if self.variances[p] > 0 else 0.0
-            values[p] = min(max(scaled, -_WILD), _WILD)
-        if not self.leaves_out(frame):
-            values[0] = 0.0
+            values[p] = self.standard_score(p, frame.packed[p])
+        values[0] = self.standard_score(0, summary) if self.leaves_out(frame) else 0.0
+
+    def standard_score(self, place: int, value: float) -> float:
+        variance = self.variances[place]
+        scaled = (value - self.means[place]) / math.sqrt(variance)
+        return min(max(scaled, -_WILD), _WILD) if variance > 0 else 0.0
 
     def follow_moments(self, frame: Frame, summary: float) -> None:
-        for p in range(self.places_in(frame)):
-            if p and self.variances[p] > frame.span(p) ** 2:  # the frame has dropped a wild value
-                self.counts[p] = 0.0
-            if p and self.counts[p] == 0:  # earlier rows are known by their range alone
+        for p in range(1, self.places_in(frame)):
+            has_dropped_wild_value = self.variances[p] > frame.span(p) ** 2
+            if has_dropped_wild_value or self.counts[p] == 0:  # of earlier rows, take the range
                 self.counts[p] = min(frame.counts[1] - frame.since[p] - 1, 10.0)
                 self.means[p] = (frame.extremes[LEAST, p] + frame.extremes[MOST, p]) / 2
                 self.variances[p] = frame.span(p) ** 2 / 16
-            self.counts[p] = min(larger(self.counts[p], 0.0) + 1, _SLOWEST)
-            gap, pace = (frame.packed[p] if p else summary) - self.means[p], 1 / self.counts[p]
-            self.means[p] += pace * gap
-            self.variances[p] = (1 - pace) * (self.variances[p] + pace * gap * gap)
+        self.follow_value(0, summary)
+        for p in range(1, self.places_in(frame)):
+            self.follow_value(p, frame.packed[p])
+
+    def follow_value(self, place: int, value: float) -> None:
+        self.counts[place] = count = min(larger(self.counts[place], 0.0) + 1, _SLOWEST)
+        gap, pace = value - self.means[place], 1 / count
+        self.means[place] += pace * gap
+        self.variances[place] = (1 - pace) * (self.variances[place] + pace * gap * gap)
 
 
 def standardised(features: int) -> Standardised:

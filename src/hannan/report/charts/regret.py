@@ -51,7 +51,7 @@ def regret_chart(story: Story, history: History) -> Chart:
         rival = rival_name(audit.comparator, audit)
         limit = figure(audit.bound or 0)
         caption += f" The guarantee bounds the final regret against the {rival} by {limit}."
-    for name in story.comparators.keys() - lines.keys():
+    for name in (name for name in story.comparators if name not in lines):
         caption += f" The {rival_name(name, audit)} is known only in total, so it has no panel."
     heights = (_cells(len(panels), narrow)[-1][1][1] for narrow in (False, True))
     return Chart("Running regret", caption, keys, draw, *heights)
@@ -63,11 +63,8 @@ def _cells(count: int, narrow: bool) -> list[tuple[Span, Span]]:
     The first two are those that the answer is about, and are larger.
     """
     cells: list[tuple[Span, Span]] = []
-    top, large, small = (
-        0.0,
-        (1, 1.65) if narrow else (min(count, 2), 2.1),
-        (2 if narrow else 3, 1.45),
-    )
+    large = (1, 1.65) if narrow else (min(count, 2), 2.1)  # columns, and their height
+    small, top = (2 if narrow else 3, 1.45), 0.0
     while len(cells) < count:
         columns, height = large if len(cells) < 2 else small
         cells += [((k / columns, (k + 1) / columns), (top, top + height)) for k in range(columns)]
