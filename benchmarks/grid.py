@@ -16,6 +16,7 @@ import polars as pl
 from harness import SCRATCH, c_loop_seconds, peak_bytes, seconds, synthetic, watched
 
 import hannan
+from hannan.compiling import tier
 from hannan.regret.mixes import best_mixes
 from hannan.regret.switching import best_path
 from hannan.tasks.rules import RULES
@@ -204,6 +205,7 @@ def peak(work):
     return peak_bytes(work)
 
 
+@tier("compiled")  # else small sizes would time whichever tier the cache allows
 def main(*words):
     a_round = c_loop_seconds(SIZES[-1], EXPERTS) / SIZES[-1]
     print(f"The C loop takes {a_round * 1e9:.0f} ns a round.\n")

@@ -92,7 +92,7 @@ def larger_than_memory(items=1_000_000, days=100):
 
 
 def one_long_series(files=100, rows=1_000_000):
-    folder, out = Path(SCRATCH.name, "stretches"), Path(SCRATCH.name, "out.parquet")
+    folder, out = Path(SCRATCH.name, "chunks"), Path(SCRATCH.name, "out.parquet")
     folder.mkdir()
     for k in range(files):
         table = panel(1, rows, seed=k).with_columns(pl.col("day") + k * rows)

@@ -158,7 +158,7 @@ def test_wide_sparse_features_against_least_squares_and_scikit_learn(task, itera
     y = x @ rng.normal(size=300) + 2 * rng.normal(size=6000)
     if task[2]:
         y = 1.0 * (y > 0)
-        model = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10).fit(x, y)
+        model = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-10).fit(x, y)
         expected = log_loss(y, model.predict_proba(x), normalize=False)
     else:
         expected = np.linalg.lstsq(np.column_stack([x.toarray(), np.ones(6000)]), y)[1][0]

@@ -166,7 +166,7 @@ def test_dates_that_resemble_descriptions_still_contradict():
     frame = windows(horizons=(1,)).drop(columns=["issued", "k"])
     days, ends = frame["date"], DESCRIPTIONS["week ending"](frame["date"])
     for other in (
-        frame.assign(x=ends, y=ends.dt.dayofyear),  # the week's total, forecast on each day
+        frame.assign(x=ends, y=ends.dt.day_of_year),  # the week's total, forecast on each day
         frame.assign(x=pd.Timestamp("2023-12-31")),
         frame.assign(x=days - timedelta(1000)),
         frame.assign(x=(days + timedelta(7)).dt.strftime("%Y%m%d").astype(int)),
