@@ -48,6 +48,12 @@ class Health:
             experts=list(dict.fromkeys([*self.experts, *other.experts])),
         )
 
+    def of_latest(self, rounds: int) -> Health:
+        if len(self.totals) <= rounds:
+            return self
+        is_kept = pl.col("time") >= self.totals["time"][-rounds]
+        return replace(self, totals=self.totals.filter(is_kept), signs=self.signs.filter(is_kept))
+
     def absentees(self) -> list[str]:
         """Regular experts that have just stayed away, from a table where that is common."""
         if self.signs.is_empty():

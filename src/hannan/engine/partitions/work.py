@@ -33,6 +33,8 @@ from hannan.tables.table import ROW, is_text
 from hannan.tasks.task import Wanted
 from hannan.tasks.weighing import Weighing
 
+_WATCHED_ROUNDS = 100_000  # of a run in chunks, whose memory may not grow with its rounds
+
 
 def stored_name(column: Column, names: Sequence[Any]) -> str:
     """A result's name on disk, which no key can have."""
@@ -167,7 +169,8 @@ def _run_chunks(
         results, state = _step(plan, ahead, place, cells, visit, state)
         overviews, names = [*overviews, results.overview], [*names, str(place)]
         visit, has_offset = replace(visit, allow_jump=True), has_offset or results.has_offset
-        health += results.health(remembering=False) if ahead.audit else Health()
+        if ahead.audit:
+            health = (health + results.health(remembering=False)).of_latest(_WATCHED_ROUNDS)
     assert state and isinstance(results.task, Weighing)
     overview = all_overviews(overviews)
     time = None if overview.time_column == ROW else overview.time_column
