@@ -12,7 +12,7 @@ from support import ROOT, SHARED, assert_alike, command, needs_shared, shops
 
 import hannan
 from hannan.engine import request
-from hannan.engine.partitions import chunks, memory_limits, sources
+from hannan.engine.partitions import chunks, memory_limits, sources, work
 from hannan.engine.partitions.on_disk import OnDisk
 from hannan.tables.shuffle import partition_of
 
@@ -109,6 +109,19 @@ def test_a_pool_larger_than_memory_may_be_in_any_order(tmp_path, monkeypatch, or
     assert_frame_equal(ours.to_frame(), whole.to_frame(), check_exact=True)
     assert_frame_equal(ours.weights_frame(), whole.weights_frame())
     assert ours.audit().loss == pytest.approx(whole.audit().loss)
+
+
+def test_a_run_in_chunks_watches_only_its_latest_rounds(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory_limits, "memory_limit", lambda: 10_000)
+    monkeypatch.setattr(chunks, "_CELLS_TO_A_CHUNK", 2000)
+    monkeypatch.setattr(work, "_WATCHED_ROUNDS", 700)
+    noise = np.random.default_rng(0).normal(size=(3, 2000))
+    table = pl.DataFrame({"t": range(2000), **dict(zip("yab", 100 + noise, strict=True))})
+    silent = pl.when(~pl.col("t").is_in([250, 1450])).then("a")
+    table.with_columns(silent).write_parquet(path := tmp_path / "t.parquet")
+    runs = (hannan.combine(path, "y", time="t", rule="mlpoly", parts=n) for n in (1, None))
+    times = [sorted(each.time for each in run.alarms if each.kind == "silent") for run in runs]
+    assert times == [[250, 1450], [1450]]
 
 
 def test_quantiles_of_one_outcome_stay_together():
