@@ -14,7 +14,7 @@ from hannan.tables import read_panel
 from hannan.tables.shuffle import read_shuffled, write_shuffled
 from hannan.tables.table import ROW
 
-_CELLS_TO_A_CHUNK = 1 << 21  # a run from a state needs several times the memory of a plain one
+_CELLS_TO_A_CHUNK = 1 << 20  # a run from a state needs several times the memory of a plain one
 _SAMPLES_TO_A_CHUNK = 64
 _TIME = "\0time"
 
@@ -26,7 +26,9 @@ def chunks_of(reading: Reading, files: Sequence[Path], partition: int) -> Iterat
     def pieces() -> Iterator[pl.DataFrame]:
         for file in files:
             if (cells := read_shuffled([file], partition)) is not None:
-                yield cells.with_columns(pl.Series(_TIME, _times(reading, cells)))
+                # Reading times takes many times their memory, so it too goes a chunk at a time.
+                times = [_times(reading, some) for some in cells.iter_slices(most)]
+                yield cells.with_columns(pl.Series(_TIME, np.concatenate(times)))
 
     starts, is_sorted = _survey((piece[_TIME].to_numpy() for piece in pieces()), most)
     chunks = _cut(pieces(), most) if is_sorted else _shuffled(pieces(), starts, files[0].parent)
